@@ -1,0 +1,29 @@
+"""A user's file as bytes, and those bytes as text."""
+
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from heatvae.errors import InputError
+
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def read_bytes(path: Path, most: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(most + 1)
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", error)
+        raise InputError(f"{path}: cannot be read ({reason}); check the path") from None
+    if len(content) > most:
+        raise InputError(f"{path}: is over the limit of {most >> 20} MB; use a smaller file")
+    return content
+
+
+def decode(content: bytes, path: Path) -> tuple[str, str]:
+    """The text, less any byte order mark, and the name of its encoding."""
+    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=10).best()
+    if match is None:
+        raise InputError(f"{path}: is not text in a known encoding; save it as UTF-8")
+    return str(match), match.encoding
