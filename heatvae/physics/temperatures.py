@@ -1,0 +1,119 @@
+"""A layout's peaks, junctions and objective, from any engine."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from heatvae.case.model import SIDES, Case
+from heatvae.physics.engine import Engine, Footprints
+from heatvae.physics.peaks import find_peaks
+
+BACKGROUND_NODES = 65
+
+
+@dataclass(frozen=True)
+class Loads:
+    """A case's numbers as tensors, for C load cases and N parts."""
+
+    power: Tensor  # [C, N]
+    resistance: Tensor  # [N]
+    limit: Tensor | None  # [N]; a heated part with none takes the highest, an unheated one inf
+    heated: Tensor  # indices of the parts that have power
+
+    @staticmethod
+    def of(case: Case) -> "Loads":
+        parts = case.parts
+        power = torch.tensor([part.power for part in parts], dtype=torch.float64)
+        power = power.reshape(len(parts), max(1, len(case.load_cases))).T
+        limit = None
+        if stated := [part.limit for part in parts if part.limit is not None]:
+            default = {True: max(stated), False: torch.inf}
+            limit = power.new_tensor(
+                [default[p.heated] if p.limit is None else p.limit for p in parts]
+            )
+        resistance = power.new_tensor([part.resistance for part in parts])
+        return Loads(power, resistance, limit, power.any(0).nonzero()[:, 0])
+
+
+@dataclass(frozen=True)
+class Temperatures:
+    """Rises above ambient in K, for C load cases and N parts."""
+
+    mean: Tensor  # [C, N]
+    junction: Tensor  # [C, N]
+    maximum: Tensor  # [C, N]
+    maximum_at: Tensor  # [C, N, 2]
+    peak: Tensor  # [C]
+    peak_at: Tensor  # [C, 2]
+    peak_side: Tensor  # [C]
+    objective: float  # the hottest temperature in C, or minus the smallest margin
+
+
+def heat_sources(case: Case) -> tuple[Footprints, Tensor]:
+    """The heated parts and their powers [C, N]."""
+    loads = Loads.of(case)
+    return Footprints.of(case.parts).pick(slice(None), loads.heated), loads.power[:, loads.heated]
+
+
+def probe_sites(case: Case) -> Footprints:
+    at = torch.tensor([probe.at for probe in case.probes], dtype=torch.float64).reshape(1, -1, 2)
+    sides = [SIDES.index(probe.side) for probe in case.probes]
+    return Footprints.points(at, torch.tensor([sides], dtype=torch.long))
+
+
+def grid_nodes(case: Case, across: int, up: int) -> tuple[Tensor, Tensor]:
+    """Evenly spaced nodes over the plate's bounding box, edges included."""
+    (left, low), (width, height) = case.plate.origin, case.plate.size
+    return (
+        torch.linspace(left, left + width, across, dtype=torch.float64),
+        torch.linspace(low, low + height, up, dtype=torch.float64),
+    )
+
+
+@torch.no_grad()
+def temperatures(engine: Engine, case: Case) -> Temperatures:
+    loads, parts = Loads.of(case), Footprints.of(case.parts)
+    sources, power = heat_sources(case)
+    mean = engine.rise(sources, power, parts)[0]
+    junction = mean + loads.power * loads.resistance
+
+    # By the maximum principle the peak lies under a heated part or where the boundary is warm.
+    count, found = len(case.parts), []
+    for watts in power:
+        regions = parts.join(_warm_cells(engine, case, sources, watts))
+        rise, at = find_peaks(engine, sources, watts, regions)
+        found.append((rise, at, regions.side[0]))
+    maximum, at, side = (torch.stack(column) for column in zip(*found, strict=True))
+    maximum[:, :count] = torch.maximum(maximum[:, :count], mean)
+    peak, hottest = maximum.max(1)
+    each = torch.arange(len(power))
+
+    if loads.limit is None:
+        objective = case.ambient + float(torch.cat([peak, junction.flatten()]).max())
+    else:
+        objective = case.ambient + float((junction - loads.limit).max())
+    return Temperatures(
+        mean, junction, maximum[:, :count], at[:, :count],
+        peak, at[each, hottest], side[each, hottest], objective,
+    )  # fmt: skip
+
+
+def _warm_cells(engine: Engine, case: Case, sources: Footprints, watts: Tensor) -> Footprints:
+    """The hottest grid node of each face and the hottest point on the edges, as point regions,
+    where the plate can be hottest away from its parts."""
+    plate = case.plate
+    boundary_rises = [each.rise for each in (*plate.edges, *plate.patches)]
+    if len(watts) and not any(boundary_rises):
+        return Footprints.points(watts.new_zeros(1, 0, 2))
+    x, y = grid_nodes(case, BACKGROUND_NODES, BACKGROUND_NODES)
+    nodes = torch.cartesian_prod(y, x).flip(-1)
+    along = torch.linspace(0, 1, BACKGROUND_NODES, dtype=torch.float64)[:, None]
+    marked = [x.new_tensor(e.start).lerp(x.new_tensor(e.end), along) for e in plate.edges]
+    marked += [x.new_tensor([patch.shape.at]) for patch in plate.patches]
+    best = []
+    for side in range(len(SIDES)):
+        on_plate = ~engine.field(sources, watts[None], x, y, side).flatten().isnan()
+        points = Footprints.points(torch.cat([nodes[on_plate], *marked])[None], side)
+        best.append(points.at[0, engine.rise(sources, watts[None], points).argmax()])
+    return Footprints.points(torch.stack(best)[None], torch.tensor([[0, 1]]))
