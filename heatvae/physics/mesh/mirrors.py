@@ -1,0 +1,102 @@
+"""Images of sources in the walls and corners near them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from heatvae.physics.engine import Footprints
+from heatvae.physics.mesh.board import Board, Wall
+
+# In units of 1 / cutoff: the lengths over which a mirror fades at its ends and behind its wall,
+# and the depth at which a cooled wall's strength is matched.
+END_FADE, BACK_FADE, TYPICAL_DEPTH = 4.0, 0.5, 0.7
+BLOCKING_TURN = math.radians(30)
+
+
+class Images(NamedTuple):
+    layout: Tensor  # [I]
+    source: Tensor  # [I]
+    mirror: Tensor  # [I]
+    shapes: Footprints  # [I, ...]
+    strength: Tensor  # [I]
+
+
+class Mirrors:
+    """Mirror 0 is the source itself; then come the walls, and the square corners.
+
+    A mirror counts by how well both the source and the site see it, which keeps reciprocity.
+    """
+
+    def __init__(self, board: Board, cutoff: float, reach: float) -> None:
+        walls, self.cutoff, self.reach = board.walls, cutoff, reach
+        start, end = np.array([[wall.start, wall.end] for wall in walls]).transpose(1, 0, 2)
+        length = np.linalg.norm(end - start, axis=1)
+        tangent = (end - start) / length[:, None]
+        normal = tangent[:, ::-1] * [-1, 1]
+        # Nothing can pass round a convex corner, so the mirror goes on beyond it.
+        span = np.column_stack([0 * length, length])
+        for index, wall in enumerate(walls):
+            if wall.turn > BLOCKING_TURN:
+                span[index, 1] += END_FADE / cutoff
+                span[wall.following, 0] -= END_FADE / cutoff
+        self.start, self.tangent, self.normal, self.span = map(
+            torch.tensor, (start, tangent, normal, span)
+        )
+
+        strengths = [_reflected_share(board, wall, cutoff) for wall in walls]
+        rows = [((0, 0), np.eye(2), start[0], 1.0)]
+        for index, wall in enumerate(walls):
+            flip = np.eye(2) - 2 * np.outer(normal[index], normal[index])
+            rows.append(((index, index), flip, wall.start, strengths[index]))
+            if (squareness := min(1.0, 4 * wall.turn / math.pi - 1)) > 0:
+                both = strengths[index] * strengths[wall.following] * squareness
+                rows.append(((index, wall.following), -np.eye(2), wall.end, both))
+        self.walls, self.flip, self.pivot, self.strength = (
+            torch.tensor(np.array(column)) for column in zip(*rows, strict=True)
+        )
+
+    def images(self, sources: Footprints) -> Images:
+        with torch.no_grad():
+            at, every = sources.at[:, :, None], torch.arange(len(self.walls))
+            depth = ((at[..., None, :] - self.start[self.walls]) * self.normal[self.walls]).sum(-1)
+            near = depth.amax(-1) < self.reach + sources.size.amax(-1, keepdim=True) / 2
+            wanted = (near & (self.view(at, every) > 0)) | (every == 0)
+        layout, source, mirror = wanted.nonzero(as_tuple=True)
+        real, flip, pivot = sources.pick(layout, source), self.flip[mirror], self.pivot[mirror]
+        at = pivot + (flip * (real.at - pivot)[:, None]).sum(-1)
+        size = torch.where(flip[:, :1, 0].abs() > math.sqrt(0.5), real.size, real.size.flip(-1))
+        strength = self.strength[mirror] * self.view(real.at, mirror)
+        return Images(layout, source, mirror, real._replace(at=at, size=size), strength)
+
+    def view(self, at: Tensor, mirror: Tensor) -> Tensor:
+        """The square root of the share of its surroundings that each mirror fills."""
+        first, second = (self._wall_view(at, wall) for wall in self.walls[mirror].unbind(-1))
+        corner = self.walls[mirror, 0] != self.walls[mirror, 1]
+        return torch.where(mirror == 0, 1, torch.where(corner, first * second, first))
+
+    def _wall_view(self, at: Tensor, wall: Tensor) -> Tensor:
+        offset = at - self.start[wall]
+        along, depth = (offset * self.tangent[wall]).sum(-1), (offset * self.normal[wall]).sum(-1)
+        past = _smooth_step((along[..., None] - self.span[wall]) * self.cutoff / END_FADE + 0.5)
+        share = past[..., 0] - past[..., 1]
+        root = share * math.sqrt(1.01) / torch.sqrt(share + 0.01)  # With a finite slope at 0.
+        return root * _smooth_step(depth * self.cutoff / BACK_FADE + 1)
+
+
+def _reflected_share(board: Board, wall: Wall, cutoff: float) -> float:
+    """1 for an insulated wall, -1 for a held one."""
+    if wall.edge is None:
+        return 1.0
+    if wall.edge.h is None:
+        return -1.0
+    thickness = sum(layer.thickness for layer in board.plate.layers)
+    biot = wall.edge.h * thickness / board.plate.sheet_conductance * TYPICAL_DEPTH / cutoff
+    return (1 - biot) / (1 + biot)
+
+
+def _smooth_step(share: Tensor) -> Tensor:
+    share = share.clamp(0, 1)
+    return share * share * (3 - 2 * share)

@@ -1,0 +1,92 @@
+"""Triangles that follow a board's pieces, graded towards the places where the field is singular."""
+
+import math
+from collections import defaultdict
+from itertools import pairwise
+
+import numpy as np
+import shapely
+from netgen.geom2d import SplineGeometry
+from numpy.typing import NDArray
+from skfem import MeshTri
+
+from heatvae.case.model import Point
+from heatvae.errors import InputError
+from heatvae.physics.mesh.board import Board, Zone, polygon_of
+
+GRADING = 0.7
+# Sizes as shares of the spacing, or of a held edge's length where that is shorter.
+AT_HELD_END, AT_CORNER, ALONG_REGION, FINEST_LINE = 1 / 200, 1 / 8, 1 / 2, 1 / 4
+SHARP_TURN = math.radians(35)
+DECAY_LENGTHS_PER_TRIANGLE = 3
+
+
+def triangulate(board: Board, spacing: float) -> tuple[MeshTri, NDArray]:
+    """The mesh, and each triangle's zone."""
+    origin, scale = np.array(board.plate.origin), max(board.plate.size)
+    sides: dict[tuple[Point, Point], list[int]] = defaultdict(lambda: [0, 0])
+    for domain, piece in enumerate(shapely.orient_polygons(board.pieces), start=1):
+        for ring in shapely.get_rings(piece):
+            for start, end in pairwise(ring.coords):
+                sides[min(start, end), max(start, end)][start > end] = domain
+
+    # Netgen's tolerances are absolute, so it meshes a plate of unit length.
+    geometry = SplineGeometry()
+    corners = list(dict.fromkeys(corner for line in sides for corner in line))
+    number = {
+        corner: geometry.AppendPoint(*(corner - origin) / scale, maxh=size / scale)
+        for corner, size in zip(corners, _corner_sizes(board, corners, spacing), strict=True)
+    }
+    for (start, end), (left, right) in sides.items():
+        zones = [board.zones[board.zone_of_piece[each - 1]] for each in (left, right) if each]
+        size = _line_size(board, shapely.LineString([start, end]), zones, spacing)
+        line = ["line", number[start], number[end]]
+        geometry.Append(line, leftdomain=left, rightdomain=right, maxh=size / scale)
+    meshed = geometry.GenerateMesh(maxh=spacing / scale, grading=GRADING)
+
+    cells = meshed.Elements2D().NumPy()
+    used, triangles = np.unique(cells["nodes"][:, :3] - 1, return_inverse=True)
+    nodes = origin + scale * meshed.Coordinates()[used, :2]
+    area = shapely.area(shapely.polygons(nodes[triangles])).sum()
+    if not math.isclose(area, board.solid.area, rel_tol=1e-3):
+        raise InputError(
+            "plate: its outline, holes, regions and patches could not be meshed; "
+            "make borders that almost touch meet exactly, or move them apart."
+        )
+    return MeshTri(nodes.T.copy(), triangles.T.copy()), board.zone_of_piece[cells["index"] - 1]
+
+
+def _line_size(board: Board, line: shapely.LineString, zones: list[Zone], spacing: float) -> float:
+    if len(zones) == 1:
+        edges = [shapely.LineString([edge.start, edge.end]) for edge in board.plate.edges]
+        if not any(edge.dwithin(line.centroid, board.snap) for edge in edges):
+            return spacing
+    elif zones[0] == zones[1]:
+        return spacing
+    widest = spacing if zones[0].stack.layers == zones[-1].stack.layers else ALONG_REGION * spacing
+    boundary_layer = DECAY_LENGTHS_PER_TRIANGLE * min(zone.decay_length for zone in zones)
+    return min(widest, max(FINEST_LINE * spacing, boundary_layer))
+
+
+def _corner_sizes(board: Board, corners: list[Point], spacing: float) -> NDArray:
+    singular: list[tuple[NDArray | Point, float]] = []
+    for wall in board.walls:
+        following = board.walls[wall.following]
+        edges = [edge for edge in (wall.edge, following.edge) if edge]
+        if wall.turn < -SHARP_TURN:
+            singular.append((wall.end, AT_CORNER * spacing))
+        if edges and wall.edge != following.edge:
+            shortest = min(spacing, *(math.dist(edge.start, edge.end) for edge in edges))
+            # Where a held edge meets an insulated one at a right angle, the field is smooth.
+            smooth = len(edges) == 1 and wall.turn > 0.49 * math.pi
+            held = any(edge.h is None for edge in edges) and not smooth
+            singular.append((wall.end, (AT_HELD_END if held else AT_CORNER) * shortest))
+    for region in board.plate.regions:
+        if not region.shape.disc:
+            outline = shapely.get_coordinates(polygon_of(region.shape))
+            singular += [(corner, AT_CORNER * spacing) for corner in outline]
+    sizes = np.full(len(corners), spacing)
+    for at, size in singular:
+        here = np.linalg.norm(np.subtract(corners, at), axis=1) <= 2 * board.snap
+        sizes[here] = np.minimum(sizes[here], size)
+    return sizes
