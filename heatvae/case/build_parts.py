@@ -24,15 +24,15 @@ class PartList:
     notes: list[str] = field(default_factory=list)
 
 
-def build_parts(spec: CaseSpec, plate: Plate, skews: Mapping[int, float]) -> PartList:
-    """`skews` holds, by entry, the degrees by which a placed body is turned past its rotation."""
+def build_parts(spec: CaseSpec, plate: Plate, angles: Mapping[int, float]) -> PartList:
+    """`angles` holds, by entry, a placement file's angle where it is no multiple of 90."""
     total = sum(entry.count for entry in spec.parts)
     if total > MAX_PARTS:
         raise BadKeyError(("parts",), f"there are {total:,}; the limit is {MAX_PARTS:,}")
     result = PartList(_load_cases(spec.parts, total))
     builder = _PartBuilder(spec, plate, result.load_cases)
     for index, entry in enumerate(spec.parts):
-        part = builder.part(entry, index, skews.get(index, 0.0))
+        part = builder.part(entry, index, angles.get(index))
         copies = _copies(part, entry, builder.scale, ("parts", index))
         first = len(result.parts)
         names = {part.name: list(range(first, first + len(copies)))}
@@ -87,9 +87,11 @@ class _PartBuilder:
         self.needs_side = cooled == {"top"}
         self.heated_over_body: list[str] = []
         self.given_default_body: list[str] = []
+        self.slanted: list[str] = []
 
     def notes(self) -> list[str]:
         assumptions = {
+            "Placed at a slant, so each takes the upright box around its body": self.slanted,
             "Sized by rules.default_body": self.given_default_body,
             "With no size, so heated over the whole body; a smaller pad runs hotter": (
                 self.heated_over_body
@@ -97,7 +99,7 @@ class _PartBuilder:
         }
         return [f"{what}: {listing(names)}." for what, names in assumptions.items() if names]
 
-    def part(self, entry: PartSpec, index: int, skew: float) -> Part:
+    def part(self, entry: PartSpec, index: int, angle: float | None) -> Part:
         key = ("parts", index)
         name = entry.name or f"P{index + 1}"
         power = self.power(entry, key)
@@ -113,25 +115,31 @@ class _PartBuilder:
                 raise BadKeyError((*key, "size"), f"is missing; give size or diameter{lookup}")
             size = body
             self.heated_over_body.append(name)
+        rotation = int(entry.rotation)
+        if angle is not None:
+            rotation = self.squared(entry, angle, any(power), key)
+            self.slanted.append(name)
         round_body = entry.diameter is not None and body is None
         if size and body:
             body = max(body[0], size[0]), max(body[1], size[1])
         body = body or size
+        if body and angle is not None and not round_body:
+            body = _box_around(body, angle - rotation)
         return Part(
             name=name,
             size=size or (0.0, 0.0),
             power=power,
-            body=_box_around(body, skew) if body and skew and not round_body else body,
+            body=body,
             disc=entry.diameter is not None,
             round_body=round_body,
-            rotation=int(entry.rotation),
+            rotation=rotation,
             side=entry.side or "top",
             resistance=float(sum(entry.resistance or ())),
             limit=entry.limit,
             through=entry.through,
             fixed=entry.fixed,
             rotatable=entry.rotatable,
-            within=entry.within and self.scale.shape(entry.within, (*key, "within")),
+            within=self.scale.shape(entry.within, (*key, "within")) if entry.within else None,
             package=entry.package or "",
         )
 
@@ -144,6 +152,18 @@ class _PartBuilder:
             problem = f"has no value for {listing(missing)}; give every load case, or one number"
             raise BadKeyError((*key, "power"), problem)
         return tuple(entry.power[name] for name in self.load_cases)
+
+    def squared(self, entry: PartSpec, angle: float, heated: bool, key: Key) -> int:
+        if "rotation" in entry.model_fields_set:
+            return int(entry.rotation)
+        nearest = 90 * round(angle / 90) % 360
+        if heated and entry.diameter is None:
+            raise BadKeyError(
+                (*key, "rotation"),
+                f"{angle:g} is not a multiple of 90, and this part is heated; to model it upright, "
+                f"state rotation {nearest} for it in the table or the case, or give it a diameter",
+            )
+        return nearest
 
     def require_stated(self, entry: PartSpec, heated: bool, key: Key) -> None:
         if entry.limit is not None and entry.resistance is None:

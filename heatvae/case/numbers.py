@@ -9,6 +9,7 @@ from heatvae.case.refusal import quoted
 _TYPESET = str.maketrans(
     {"\u2212": "-", "\u2013": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " "}
 )
+_USUAL = re.compile(r"-?\d{1,15}(\.\d*)?")
 _PLAIN = re.compile(r"[+-]?(\d+(?:[.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ’_])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
@@ -16,6 +17,8 @@ _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 
 def parse_number(text: str, decimal_mark: str = "") -> float:
     """`decimal_mark` is the one that the rest of the file uses, where that is known."""
+    if _USUAL.fullmatch(text) and decimal_mark != ",":
+        return float(text)
     digits = text.translate(_TYPESET).strip()
     if either_way := _EITHER_WAY.fullmatch(digits):
         mark = either_way[1]
@@ -33,7 +36,7 @@ def parse_number(text: str, decimal_mark: str = "") -> float:
 
 def decimal_mark_of(numbers: Iterable[str]) -> str:
     """The mark shown by those of `numbers` that read only one way; empty if they do not agree."""
-    marks = set()
+    marks: set[str] = set()
     for text in numbers:
         if _PLAIN.fullmatch(text) and not _EITHER_WAY.fullmatch(text):
             marks.update(mark for mark in ".," if mark in text)

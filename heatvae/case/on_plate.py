@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from heatvae.case.gaps import Floats, Solids
-from heatvae.case.geometry import outline_shape, tolerance
+from heatvae.case.geometry import body_shape, outline_shape, tolerance
 from heatvae.case.model import METRES_PER_UNIT, Part, Plate, Probe, Shape
 from heatvae.case.refusal import BadKeyError, listing
 from heatvae.case.scale import Scale
@@ -27,11 +27,12 @@ def check_parts(parts: Sequence[Part], entries: Sequence[int], plate: Plate, sca
     off = np.flatnonzero(footprints.gaps_inside(Shape(plate.centre, plate.size), near) < -near)
     if off.size:
         names = [placed[index][0].name for index in off]
+        bodies = Solids.of([body_shape(p) if p.body else _footprint(p) for p, _ in placed])
         raise BadKeyError(
             ("parts", placed[off[0]][1], "at"),
             f"{listing(names)} {'is' if off.size == 1 else 'are'} off the plate; every at is a "
             f"centre. Move {'it' if off.size == 1 else 'them'}, or set plate "
-            f"{_box_holding(footprints, scale)}, which holds all parts",
+            f"{_box_holding(bodies, scale)}, which holds all parts",
         )
     for border, gaps in _borders(footprints, plate):
         for index in np.flatnonzero(gaps < -near):

@@ -1,6 +1,6 @@
 """Dotted keys such as `plate.cooling.top` or `parts.Q1.power`, set in a document."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from heatvae.case.limits import MAX_YAML_DEPTH
@@ -32,34 +32,43 @@ def name_of(item: Any) -> str | None:
     return None if name is None else " ".join(str(name).split())
 
 
-def apply_override(document: dict[str, Any], dotted: str, value: Any) -> Key:
-    """Returns the key that was set, with list items by index."""
+def apply_override(document: dict[str, Any], dotted: str, value: Any) -> list[Key]:
+    """A step `*` stands for every item of a list. Returns the keys set, with items by index."""
     steps = dotted.replace("[", ".").replace("]", "").split(".")
     if not all(steps) or len(steps) > MAX_YAML_DEPTH:
         raise BadKeyError((dotted,), "is not a key to override; write it as plate.cooling.top")
-    node: Any = document
-    key: Key = ()
-    while True:
-        step, used = (key_in(node, steps[0]), 1) if isinstance(node, dict) else _item(node, steps)
-        if step is None:
-            names = [name for item in node if (name := name_of(item))]
-            remedy = suggestion(steps[0], names or map(str, range(len(node))))
-            raise BadKeyError(key, f"has no '{steps[0]}' for the override {dotted}; {remedy}")
-        key, steps = (*key, step.lower() if isinstance(step, str) else step), steps[used:]
-        if not steps:
-            node[step] = plain_copy(value)
-            return key
-        child = node.get(step) if isinstance(node, dict) else node[step]
-        if not isinstance(child, dict | list):
-            node[step] = child = {}
-        node = child
+    return list(_set(document, (), steps, value))
 
 
-def _item(items: list[Any], steps: list[str]) -> tuple[int | None, int]:
+def _set(node: Any, key: Key, steps: list[str], value: Any) -> Iterator[Key]:
+    targets: Iterable[Any]
+    if isinstance(node, dict):
+        targets, used = [key_in(node, steps[0])], 1
+    elif steps[0] == "*":
+        targets, used = range(len(node)), 1
+    else:
+        index, used = _item(node, key, steps)
+        targets = [index]
+    for target in targets:
+        deeper = (*key, target.strip().lower() if isinstance(target, str) else target)
+        if not steps[used:]:
+            node[target] = plain_copy(value)
+            yield deeper
+            continue
+        if not isinstance(
+            node.get(target) if isinstance(node, dict) else node[target], dict | list
+        ):
+            node[target] = {}
+        yield from _set(node[target], deeper, steps[used:], value)
+
+
+def _item(items: list[Any], key: Key, steps: list[str]) -> tuple[int, int]:
     """The item named or numbered by the first steps, and how many that took: names hold dots."""
     names = [name_of(item) for item in items]
     for used in range(len(steps), 0, -1):
         if (name := ".".join(steps[:used])) in names:
             return names.index(name), used
-    numbered = steps[0].isdecimal() and int(steps[0]) < len(items)
-    return int(steps[0]) if numbered else None, 1
+    if steps[0].isdecimal() and len(steps[0]) < 10 and int(steps[0]) < len(items):
+        return int(steps[0]), 1
+    remedy = suggestion(steps[0], list(filter(None, names)) or map(str, range(len(items))))
+    raise BadKeyError(key, f"has no '{steps[0]}' to override; {remedy}")

@@ -27,3 +27,8 @@ def decode(content: bytes, path: Path) -> tuple[str, str]:
     if match is None:
         raise InputError(f"{path}: is not text in a known encoding; save it as UTF-8")
     return str(match), match.encoding
+
+
+def split_lines(text: str) -> list[str]:
+    """As an editor counts them; `str.splitlines` also breaks at form feeds and the like."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")

@@ -42,7 +42,7 @@ class _Builder:
         self.values = 0
 
     def document(self) -> Any:
-        documents = []
+        documents: list[Any] = []
         for event in self.events:
             if isinstance(event, yaml.NodeEvent):
                 value = self.value(event, 0)

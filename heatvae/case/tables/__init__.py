@@ -1,0 +1,1 @@
+"""Part tables, placement exports and floorplans, in and back out."""
