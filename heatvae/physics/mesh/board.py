@@ -1,6 +1,7 @@
 """A plate cut into pieces, each with one stack and one cooling, and the walls around it."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -8,6 +9,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from heatvae.case.geometry import outline_shape, shape_polygon
 from heatvae.case.model import SIDES, Cooling, Edge, Layer, Patch, Plate, Shape
 from heatvae.errors import InputError
 
@@ -44,10 +46,12 @@ class Wall:
 
 
 class Board:
+    """`zones` come largest first."""
+
     def __init__(self, plate: Plate) -> None:
         self.plate = plate
         self.snap = SNAP * max(plate.size)
-        box = Shape(plate.centre, plate.size, polygon=plate.outline)
+        box = outline_shape(plate)
         solid = polygon_of(box).difference(shapely.union_all([polygon_of(h) for h in plate.holes]))
         if solid.is_empty:
             raise InputError("plate.holes: they leave nothing of the plate; make them smaller.")
@@ -58,7 +62,10 @@ class Board:
         self.walls = self._walls()
         self.pieces = self._pieces()
         zones = [self._zone(piece.point_on_surface()) for piece in self.pieces]
-        self.zones = list(dict.fromkeys(zones))
+        areas: Counter[Zone] = Counter()
+        for zone, piece in zip(zones, self.pieces, strict=True):
+            areas[zone] += piece.area
+        self.zones = [zone for zone, _ in areas.most_common()]
         self.zone_of_piece = np.array([self.zones.index(zone) for zone in zones])
         self._require_cooling()
 
@@ -130,12 +137,9 @@ class Board:
 
 def polygon_of(shape: Shape) -> shapely.Polygon:
     """A disc becomes the regular polygon of the same area."""
-    if shape.polygon:
-        return shapely.Polygon(shape.polygon)
-    at, half = np.array(shape.at), np.array(shape.size) / 2
     if not shape.disc:
-        return shapely.box(*(at - half), *(at + half))
+        return shape_polygon(shape)
     step = 2 * np.pi / DISC_SIDES
     angle = (np.arange(DISC_SIDES) + 0.5) * step
     rim = np.stack([np.cos(angle), np.sin(angle)], -1) * math.sqrt(step / math.sin(step))
-    return shapely.Polygon(at + half * rim)
+    return shapely.Polygon(shape.at + rim * shape.size / 2)

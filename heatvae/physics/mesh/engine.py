@@ -1,7 +1,7 @@
 """The mesh engine: long waves by finite elements, short waves in closed form."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,11 +11,13 @@ from heatvae.case.model import Plate
 from heatvae.errors import InputError
 from heatvae.physics.engine import Engine, Footprints
 from heatvae.physics.mesh.board import Board
+from heatvae.physics.mesh.conduction import Conduction, Plane
+from heatvae.physics.mesh.draft import MeshDraft
+from heatvae.physics.mesh.long_waves import LongWaves
 from heatvae.physics.mesh.resolution import DEFAULT_TOLERANCE, resolve
 from heatvae.physics.mesh.sampling import Sampler, Samples
 from heatvae.physics.mesh.short_waves import ShortWaves
-from heatvae.physics.mesh.split import surface_admittance
-from heatvae.physics.mesh.system import System
+
 
 # `error` compares with a mesh built for this many times the tolerance.
 COARSER = 3.0
@@ -42,15 +44,20 @@ class Mesh(Engine):
         super().__init__(plate)
         self.shapes, self.tolerance = _on_cpu(shapes), tolerance
         self.board = Board(plate)
-        resolution = resolve(self.board, self.shapes, tolerance)
-        self.unknowns, cutoff = resolution.unknowns, resolution.cutoff
-        self.system = System(self.board, *resolution)
-        admittance = np.array([surface_admittance(z.stack, cutoff) for z in self.board.zones])
-        faces = len(self.system.on_face)
-        self.sample = Sampler(self.system.basis, resolution.zone_of, admittance, faces, cutoff)
+        resolution = resolve(self.board, tolerance)
+        self.unknowns, self.surfaces, cutoff = (
+            resolution.unknowns,
+            resolution.surfaces,
+            resolution.cutoff,
+        )
+        plane = Plane(self.board, resolution.mesh, resolution.zone_of)
+        self.conduction = Conduction(plane, resolution.profiles)
+        self.sample = Sampler(plane.basis, plane.faces, resolution)
         self.smallest = min([1 / cutoff, *self.shapes.size[self.shapes.size > 0].tolist()])
-        self.short_waves = ShortWaves(self.board, cutoff, self.smallest)
-        self.unheated = torch.tensor(self.system.on_faces(self.system.unheated)).view(1, -1, 1)
+        self.long_waves = LongWaves(self.conduction, self.surfaces, cutoff)
+        self.short_waves = ShortWaves(self.board, self.surfaces, cutoff, self.smallest)
+        unheated = self.conduction.whole_rises(np.zeros((plane.faces, plane.basis.N, 1)))
+        self.unheated = torch.tensor(unheated).view(1, -1, 1)
         self.grids: dict[int, Grid] = {}
         self.remembered: tuple[tuple[Tensor, ...], tuple[Tensor, Tensor]] | None = None
 
@@ -79,16 +86,27 @@ class Mesh(Engine):
     ) -> Tensor:
         heaters, power = _on_cpu(sources), power.cpu().double()
         grid = self._grid(x.cpu().double(), y.cpu().double(), side)
-        rises, zones = self._solved(heaters, power, torch.tensor([side]))
-        long = grid.samples.means(rises.transpose(0, 1).flatten(1)[None])[0].T
-        grid_zones = grid.samples.zones.view(len(y), len(x), -1)
-        short = self.short_waves.field(heaters, zones, power, grid.nodes, grid_zones)
+        rises, present = self._solved(heaters, power, torch.tensor([side]))
+        long = self._read(grid.samples, rises.transpose(0, 1).flatten(1, 2)[None])[0].T
+        shares = grid.samples.shares.view(len(y), len(x), -1)
+        short = self.short_waves.field(heaters, present, power, grid.nodes, shares, side)
         return (long.reshape(short.shape) + short + grid.background).to(x)
+
+    @torch.no_grad()
+    def draft(self, sources: Footprints) -> Engine:
+        stacks = [self.board.zones[zone].stack for zone in self.surfaces.zones]
+        return MeshDraft(
+            self,
+            _on_cpu(sources),
+            self.board.solid,
+            stacks,
+            lambda cells: self.sample(cells).shares,
+        )
 
     def heat_out(self, sources: Footprints, power: Tensor) -> dict[str, Tensor]:
         loads = self.sample(_on_cpu(sources)).loads(self.unheated.numel())[0]
         watts = (power.cpu().double() @ loads).detach().T.unflatten(0, (self.sample.faces, -1))
-        paths = self.system.heat_out(watts.numpy())
+        paths = self.conduction.heat_out(watts.numpy())
         return {path: torch.tensor(heat).to(power) for path, heat in paths.items()}
 
     @torch.no_grad()
@@ -113,26 +131,37 @@ class Mesh(Engine):
         self, sources: Footprints, power: Tensor | None, sites: Footprints, samples: Samples
     ) -> Tensor:
         """[B, M, R] for each load case, or without `power` for one watt of each source."""
-        rises, zones = self._solved(sources, power, sites.side)
-        short = self.short_waves.response(sources, zones, sites, samples.zones)
-        if not sources.side.numel() and power is None:
+        rises, present = self._solved(sources, power, sites.side)
+        short = self.short_waves.response(sources, present, sites, samples.shares)
+        if not rises.numel():
             return short
-        return samples.means(rises) + (short if power is None else short @ power.T)
+        return self._read(samples, rises) + (short if power is None else short @ power.T)
+
+    def _read(self, samples: Samples, rises: Tensor) -> Tensor:
+        by_term = samples.means(rises.flatten(2)).unflatten(-1, rises.shape[2:])
+        return (by_term * self.long_waves.weights(samples.shares)[:, :, None]).sum(-1)
 
     def _solved(
         self, sources: Footprints, power: Tensor | None, sides: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """The long waves [B, F x D, R] on the faces in `sides`, and the sources' zones."""
+        """The long waves [B, F x D, R, T] on the faces in `sides`, and `Samples.present`."""
         faces = (sides % self.sample.faces).unique()
         key = (*sources, faces, torch.empty(0) if power is None else power)
         constant = not (torch.is_grad_enabled() and any(each.requires_grad for each in key))
         if constant and self.remembered and all(map(torch.equal, key, self.remembered[0])):
             return self.remembered[1]
         samples = self.sample(sources)
-        loads = samples.loads(self.unheated.numel())
-        loads = loads if power is None else power @ loads
+        loads, weights = (
+            samples.loads(self.unheated.numel()),
+            self.long_waves.weights(samples.present),
+        )
+        if power is None:
+            watts = weights[..., None] * loads[:, :, None]
+        else:
+            watts = torch.einsum("bcnt,bnd->bctd", power[..., None] * weights[:, None], loads)
         heated = (sources.side % self.sample.faces).unique().tolist()
-        solved = _LongWaves.apply(loads, self.system, heated, faces.tolist()).mT, samples.zones
+        rises = self.long_waves.rises(watts, heated, faces.tolist())
+        solved = rises.permute(0, 3, 1, 2).contiguous(), samples.present
         if constant:
             self.remembered = tuple(each.detach().clone() for each in key), solved
         return solved
@@ -145,23 +174,6 @@ class Mesh(Engine):
             background = samples.means(self.unheated).flatten().where(on_plate, torch.nan)
             self.grids[side] = Grid(nodes, samples, background.view(len(y), len(x)))
         return self.grids[side]
-
-
-class _LongWaves(torch.autograd.Function):
-    """Loads [B, R, F x D] to rises. The map is symmetric, so it is its own adjoint."""
-
-    @staticmethod
-    def forward(
-        ctx: Any, loads: Tensor, system: System, heated: list[int], read: list[int]
-    ) -> Tensor:
-        ctx.adjoint = system, read, heated
-        watts = loads.detach().flatten(0, 1).T.unflatten(0, (len(system.on_face), -1))
-        rises = torch.from_numpy(system.long_waves(watts.numpy(), read))
-        return rises.flatten(0, 1).T.reshape(loads.shape)
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        return _LongWaves.apply(gradients[0], *ctx.adjoint), None, None, None
 
 
 def _on_cpu(shapes: Footprints) -> Footprints:

@@ -80,10 +80,10 @@ class Mirrors:
     def _wall_view(self, at: Tensor, wall: Tensor) -> Tensor:
         offset = at - self.start[wall]
         along, depth = (offset * self.tangent[wall]).sum(-1), (offset * self.normal[wall]).sum(-1)
-        past = _smooth_step((along[..., None] - self.span[wall]) * self.cutoff / END_FADE + 0.5)
+        past = smooth_step((along[..., None] - self.span[wall]) * self.cutoff / END_FADE + 0.5)
         share = past[..., 0] - past[..., 1]
         root = share * math.sqrt(1.01) / torch.sqrt(share + 0.01)  # With a finite slope at 0.
-        return root * _smooth_step(depth * self.cutoff / BACK_FADE + 1)
+        return root * smooth_step(depth * self.cutoff / BACK_FADE + 1)
 
 
 def _reflected_share(board: Board, wall: Wall, cutoff: float) -> float:
@@ -97,6 +97,6 @@ def _reflected_share(board: Board, wall: Wall, cutoff: float) -> float:
     return (1 - biot) / (1 + biot)
 
 
-def _smooth_step(share: Tensor) -> Tensor:
+def smooth_step(share: Tensor) -> Tensor:
     share = share.clamp(0, 1)
     return share * share * (3 - 2 * share)

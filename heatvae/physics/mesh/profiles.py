@@ -32,6 +32,15 @@ class Profiles(NamedTuple):
         uniform = np.linalg.solve(overlap, basis.T @ self.overlap @ self.uniform)
         return Profiles(in_plane, through, overlap, self.on_face @ basis, uniform)
 
+    def uncoupled_in(self, zone: int) -> "Profiles":
+        return self.within(eigh(self.through[zone], self.in_plane[zone])[1])
+
+    def everywhere_as(self, zone: int, leak: float) -> "Profiles":
+        """A board made wholly of one zone, with `leak` added to every squared wavenumber."""
+        same = [zone] * len(self.in_plane)
+        through = self.through[same] + leak * self.in_plane[same]
+        return self._replace(in_plane=self.in_plane[same], through=through).uncoupled_in(0)
+
 
 def choose_profiles(board: Board, cutoff: float, tolerance: float) -> Profiles:
     """Profiles that give each zone's response to every wave that the mesh carries.
@@ -45,10 +54,8 @@ def choose_profiles(board: Board, cutoff: float, tolerance: float) -> Profiles:
         thickness = sum(layer.thickness for layer in board.plate.layers)
         return Profiles(in_plane, through, np.array([[thickness]]), np.ones((2, 1)), np.ones(1))
     fine = _line_elements(stacks, SHORTEST_WAVE * cutoff)
-    largest = np.bincount(board.zone_of_piece, [piece.area for piece in board.pieces]).argmax()
-    few = fine.within(_greedy_basis(fine, list(_trials(board, fine, largest, cutoff)), tolerance))
-    _, modes = eigh(few.through[largest], few.in_plane[largest])
-    return few.within(modes)
+    few = fine.within(_greedy_basis(fine, list(_trials(board, fine, cutoff)), tolerance))
+    return few.uncoupled_in(0)
 
 
 def _line_elements(stacks: list[Plate], wavenumber: float) -> Profiles:
@@ -79,11 +86,11 @@ def _line_elements(stacks: list[Plate], wavenumber: float) -> Profiles:
 
 
 def _trials(
-    board: Board, fine: Profiles, largest: np.intp, cutoff: float
+    board: Board, fine: Profiles, cutoff: float
 ) -> Iterator[tuple[NDArray, NDArray, float]]:
     """(operator, load, importance): waves of flux on each face, and in the layers at borders."""
     at_border = 0.0 if board.plate.plain else BORDER_WEIGHT
-    sideways = [(zone - fine.in_plane[largest]) @ fine.uniform for zone in fine.in_plane]
+    sideways = [(zone - fine.in_plane[0]) @ fine.uniform for zone in fine.in_plane]
     if board.plate.edges:
         sideways.append(fine.overlap @ fine.uniform)
     sideways = [load for load in sideways if load.any()]

@@ -7,14 +7,19 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 import torch
-from numpy.typing import NDArray
 from skfem import Basis
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from heatvae.physics.engine import Footprints
+from heatvae.physics.mesh.mirrors import smooth_step
+from heatvae.physics.mesh.resolution import Resolution
 
-POINTS_PER_WAVE_UNIT = 1.5
+# Gauss points per 1 / cutoff. Unfiltered fields, with several surfaces, need more of them.
+FILTERED_DENSITY, UNFILTERED_DENSITY, MOST_POINTS_ACROSS = 1.5, 8.0, 96
+# A source counts as wholly present on a surface once this share of it lies there.
+PRESENT_SHARE = 0.1
+BORDER_SHARPNESS = 6
 
 
 class Samples(NamedTuple):
@@ -23,18 +28,22 @@ class Samples(NamedTuple):
     owner: Tensor  # [Q] index into the flattened [B, N]
     nodes: Tensor  # [Q, 10] index into the flattened [F, D]
     weights: Tensor  # [Q, 10], adding up to 1 for each owner
-    zones: Tensor  # [B, N, 2 x Z] the share of each footprint on each face of each zone
+    shares: Tensor  # [B, N, S] of each footprint on each surface
+
+    @property
+    def present(self) -> Tensor:
+        return smooth_step(self.shares / PRESENT_SHARE)
 
     def loads(self, nodes: int) -> Tensor:
         """[B, N, F x D] watts on each node, per watt of each footprint."""
-        loads = self.weights.new_zeros(self.zones.shape[:2].numel() * nodes)
+        loads = self.weights.new_zeros(self.shares.shape[:2].numel() * nodes)
         index = self.owner[:, None] * nodes + self.nodes
         loads = loads.index_add(0, index.flatten(), self.weights.flatten())
-        return loads.view(*self.zones.shape[:2], nodes)
+        return loads.view(*self.shares.shape[:2], nodes)
 
     def means(self, rises: Tensor) -> Tensor:
         """[B, N, R] means over the footprints of `rises` [B or 1, F x D, R]."""
-        layouts, count = self.zones.shape[:2]
+        layouts, count = self.shares.shape[:2]
         layout = self.owner // max(count, 1) % len(rises)
         index = layout[:, None] * rises.shape[1] + self.nodes
         starts = torch.searchsorted(self.owner, torch.arange(layouts * count)) * index.shape[1]
@@ -51,11 +60,11 @@ class Samples(NamedTuple):
 class Sampler:
     """A point off the plate counts as the nearest point on it, so no power is lost."""
 
-    def __init__(
-        self, basis: Basis, zone_of: NDArray, admittance: NDArray, faces: int, cutoff: float
-    ):
-        mesh = basis.mesh
-        self.faces, self.face_nodes, self.cutoff = faces, basis.N, cutoff
+    def __init__(self, basis: Basis, faces: int, resolution: Resolution) -> None:
+        mesh, surfaces = basis.mesh, resolution.surfaces
+        self.faces, self.face_nodes, self.surface_count = faces, basis.N, len(surfaces.zones)
+        density = FILTERED_DENSITY if self.surface_count == 1 else UNFILTERED_DENSITY
+        self.points_per_metre = density * resolution.cutoff
         corners = mesh.p.T[mesh.t.T]
         self.boxes = shapely.STRtree(shapely.polygons(corners))
         self.first_corner = torch.tensor(corners[:, 0])
@@ -69,27 +78,35 @@ class Sampler:
         self.rim_triangle = torch.tensor(mesh.f2t[0, facets]).long()
 
         # A corner on a border goes to the better conductor, which sets the temperature there.
-        corner_zone = np.zeros((2, mesh.nvertices), int)
+        surface_of = surfaces.of_zone[resolution.zone_of]
+        at_corner = np.zeros((2, mesh.nvertices), int)
         for face in range(2):
-            for zone in admittance[:, face].argsort():
-                corner_zone[face, mesh.t[:, zone_of == zone]] = zone + face * len(admittance)
-        self.corner_zones = torch.tensor(corner_zone[:, mesh.t.T])
-        self.zone_count = 2 * len(admittance)
+            for surface in surfaces.impedance[:, 0, face].argsort()[::-1]:
+                at_corner[face, mesh.t[:, surface_of == surface]] = surface
+        self.surface_of, self.at_corner = map(torch.tensor, (surface_of, at_corner[:, mesh.t.T]))
 
     def __call__(self, shapes: Footprints) -> Samples:
         flat = Footprints(*(member.flatten(0, 1) for member in shapes))
         owner, offset, weight = self._quadrature(flat)
         triangle, unit = self._locate(flat.at[owner] + offset * flat.size[owner])
-        side = flat.side[owner]
-        hats = torch.cat([1 - unit.sum(1, keepdim=True), unit], 1) * weight[:, None]
-        zones = hats.new_zeros(len(flat.at), self.zone_count)
-        zones = zones.index_put((owner[:, None], self.corner_zones[side, triangle]), hats, True)
+        side, shares = flat.side[owner], unit.new_ones(len(flat.at), self.surface_count)
+        if self.surface_count > 1:
+            at_points = self._surface_shares(triangle, unit, side) * weight[:, None]
+            shares = (0 * shares).index_add(0, owner, at_points)
         return Samples(
             owner,
             self.nodes[triangle] + (side % self.faces * self.face_nodes)[:, None],
             _monomials(unit) @ self.coefficients * weight[:, None],
-            zones.view(*shapes.side.shape, self.zone_count),
+            shares.view(*shapes.side.shape, self.surface_count),
         )
+
+    def _surface_shares(self, triangle: Tensor, unit: Tensor, side: Tensor) -> Tensor:
+        """[Q, S] A point's own surface, which gives way to a better one just before their border."""
+        hats = torch.cat([1 - unit.sum(1, keepdim=True), unit], 1)
+        shares = hats.new_zeros(len(hats), self.surface_count)
+        shares = shares.scatter_add(1, self.at_corner[side, triangle], hats) ** BORDER_SHARPNESS
+        rest = 1 - shares.sum(1, keepdim=True)
+        return shares.scatter_add(1, self.surface_of[triangle, None], rest)
 
     def holds(self, at: Tensor, slack: float) -> Tensor:
         """Which of the points [Q, 2] are on the plate."""
@@ -98,14 +115,16 @@ class Sampler:
         return (nearest - at).norm(dim=1) <= slack
 
     def _quadrature(self, flat: Footprints) -> tuple[Tensor, ...]:
-        orders = (POINTS_PER_WAVE_UNIT * self.cutoff * flat.size).ceil().long()
+        orders = (self.points_per_metre * flat.size).ceil().long().clamp_max(MOST_POINTS_ACROSS)
         orders = torch.where(flat.size > 0, orders + 2, 1)
         kinds, kind_of = np.unique(
             np.column_stack([orders, flat.disc]), axis=0, return_inverse=True
         )
         rules = [_gauss_rule(*kind) for kind in kinds.tolist()] or [_gauss_rule(1, 1, False)]
         lengths = torch.tensor([len(rule) for rule in rules])
-        owner, index = members(lengths[kind_of])
+        counts = lengths[kind_of]
+        owner = torch.repeat_interleave(counts)
+        index = torch.arange(len(owner)) - (counts.cumsum(0) - counts)[owner]
         points = torch.cat(rules)[(lengths.cumsum(0) - lengths)[kind_of][owner] + index]
         return owner, points[:, :2], points[:, 2]
 
@@ -127,12 +146,6 @@ class Sampler:
 
     def _unit(self, at: Tensor, triangle: Tensor) -> Tensor:
         return ((at - self.first_corner[triangle])[..., None] * self.to_unit[triangle]).sum(1)
-
-
-def members(counts: Tensor) -> tuple[Tensor, Tensor]:
-    """For groups of these sizes laid end to end: each member's group, and its place in it."""
-    group = torch.repeat_interleave(counts)
-    return group, torch.arange(len(group)) - (counts.cumsum(0) - counts)[group]
 
 
 def _monomials(unit: Tensor) -> Tensor:

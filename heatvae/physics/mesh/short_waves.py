@@ -1,47 +1,51 @@
 """What the mesh cannot resolve, summed in closed form over near sources and their images."""
 
 from collections.abc import Iterator
+from functools import lru_cache, partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from heatvae.physics.blur import strip_at_point, strip_mean
+from heatvae.physics.blur import DiscProfiles, disc_table, strip_at_point, strip_mean
 from heatvae.physics.engine import Footprints
 from heatvae.physics.mesh.board import Board
 from heatvae.physics.mesh.mirrors import Mirrors
-from heatvae.physics.mesh.sampling import members
-from heatvae.physics.mesh.split import REACH, gaussian_spreads, short_wave_weights
+from heatvae.physics.mesh.split import REACH, Surfaces, gaussian_spreads, short_wave_weights
 
-DISC_STRIPS = 9
-PAIR_TESTS_AT_ONCE, PAIRS_AT_ONCE = 2**20, 2**11
+PAIR_TESTS_AT_ONCE, PAIRS_AT_ONCE, KEPT_TABLES = 2**20, 2**11, 512
 
 
 class ShortWaves:
-    """`zones` arguments are each footprint's share of each face of each zone, [B, N, 2 x Z]."""
+    """`present` [B, N, S] says whether each source heats each surface, and `shares` how much of
+    each site lies on it."""
 
-    def __init__(self, board: Board, cutoff: float, smallest: float) -> None:
+    def __init__(self, board: Board, surfaces: Surfaces, cutoff: float, smallest: float) -> None:
         spreads = gaussian_spreads(cutoff, smallest)
-        weights = short_wave_weights([zone.stack for zone in board.zones], cutoff, spreads)
-        self.spreads = torch.tensor(spreads)
-        self.weights = torch.tensor(weights).flatten(2, 3).flatten(0, 1)
-        self.reach = REACH / cutoff
+        weights = [
+            short_wave_weights(board.zones[z].stack, cutoff, spreads) for z in surfaces.zones
+        ]
+        self.spreads, self.weights = torch.tensor(spreads), torch.tensor(np.concatenate(weights))
+        self.reach, self.finest = REACH / cutoff, float(np.sqrt(spreads.min()))
         self.mirrors = Mirrors(board, cutoff, self.reach)
+        table = partial(disc_table, spreads=self.spreads, weights=self.weights, reach=self.reach)
+        self.disc_table = lru_cache(KEPT_TABLES)(table)
 
     def response(
-        self, sources: Footprints, source_zones: Tensor, sites: Footprints, site_zones: Tensor
+        self, sources: Footprints, present: Tensor, sites: Footprints, shares: Tensor
     ) -> Tensor:
         """[B, M, N] rise per watt."""
         images = self.mirrors.images(sources)
-        weights = torch.einsum("bnz,zyk->bnyk", source_zones, self.weights)
         total = sites.at.new_zeros(*sites.side.shape, sources.side.shape[1])
         for image, site in self._near(images.shapes, images.layout, sites):
             layout, source = images.layout[image], images.source[image]
-            readers = sites.pick(layout, site)
-            blurred = blurred_means(images.shapes.pick(image), readers, self.spreads)
-            weight = (weights[layout, source] * site_zones[layout, site, :, None]).sum(1)
-            seen = images.strength[image] * self.mirrors.view(readers.at, images.mirror[image])
-            total.index_put_((layout, site, source), seen * (weight * blurred).sum(1), True)
+            seen = self.mirrors.view(sites.at[layout, site], images.mirror[image])
+            weight = present[layout, source] * shares[layout, site]
+            weight = weight * (images.strength[image] * seen)[:, None]
+            pair, surface = weight.nonzero(as_tuple=True)
+            heaters, readers = images.shapes.pick(image[pair]), sites.pick(layout[pair], site[pair])
+            rise = weight[pair, surface] * self._pair_rises(heaters, readers, surface)
+            total.index_put_((layout[pair], site[pair], source[pair]), rise, accumulate=True)
         return total
 
     def _near(
@@ -55,66 +59,65 @@ class ShortWaves:
             for pairs in near.nonzero().split(PAIRS_AT_ONCE):
                 yield some[pairs[:, 0]], pairs[:, 1]
 
+    def _pair_rises(self, sources: Footprints, sites: Footprints, surface: Tensor) -> Tensor:
+        """[P] on an infinite plate."""
+        offset, row = sites.at - sources.at, 4 * surface + 2 * sources.side + sites.side
+        is_point = sites.size[:, 0] == 0
+        # By reciprocity a disc can always be the source.
+        swap = (sites.disc & ~sources.disc & ~is_point)[:, None]
+        size, site_size = sites.size.where(swap, sources.size), sources.size.where(swap, sites.size)
+        round_source, round_site = sources.disc | swap[:, 0], sources.disc & sites.disc
+        rises = offset.new_zeros(len(offset))
+        if (pick := ~round_source & is_point).any():
+            strips = strip_at_point(offset[pick], size[pick], self.spreads)
+            rises[pick] = (strips[:, 0] * strips[:, 1] * self.weights[row[pick]]).sum(1)
+        if (pick := ~round_source & ~is_point).any():
+            strips = strip_mean(offset[pick], size[pick], site_size[pick], self.spreads)
+            rises[pick] = (strips[:, 0] * strips[:, 1] * self.weights[row[pick]]).sum(1)
+        if (pick := round_source & is_point).any():
+            discs = self._discs(size[pick, 0], row[pick])
+            rises[pick] = discs.at(discs.distance(offset[pick]))
+        for is_round in (False, True):
+            if (pick := round_source & ~is_point & (round_site == is_round)).any():
+                discs = self._discs(size[pick, 0], row[pick])
+                rises[pick] = discs.mean(offset[pick], site_size[pick], is_round)
+        return rises
+
+    def _discs(self, diameter: Tensor, row: Tensor) -> DiscProfiles:
+        diameters, which = diameter.unique(return_inverse=True)
+        tables = torch.stack([self.disc_table(each / 2) for each in diameters.tolist()])
+        rows = which * len(self.weights) + row
+        return DiscProfiles(tables, rows, diameter / 2, self.finest, self.reach)
+
     def field(
-        self, sources: Footprints, source_zones: Tensor, power: Tensor, nodes: Tensor, zones: Tensor
+        self,
+        sources: Footprints,
+        present: Tensor,
+        power: Tensor,
+        nodes: Tensor,
+        shares: Tensor,
+        side: int,
     ) -> Tensor:
-        """[B, C, Y, X] rise at a grid's `nodes` [Y, X, 2], whose `zones` are [Y, X, 2 x Z]."""
+        """[B, C, Y, X] rise at a grid's `nodes` [Y, X, 2], whose `shares` are [Y, X, S]."""
         images = self.mirrors.images(sources)
         total = nodes.new_zeros(len(sources.at), len(power), *nodes.shape[:2])
-        weights = torch.einsum("bnz,zyk->bnyk", source_zones, self.weights)
-        owner, strips = _rectangles(images.shapes)
-        shares = images.strength[owner] * strips.size.prod(1)
-        shares = shares / _sum_by(owner, strips.size.prod(1))[owner]
-        axes = nodes[0, :, 0], nodes[:, 0, 1]
-        for image in range(len(images.layout)):
-            layout, source, mirror = (int(member[image]) for member in images[:3])
-            shape, mine = images.shapes.pick(image), owner == image
-            columns, rows = (
-                ((axis - middle).abs() < self.reach + width / 2).nonzero()[:, 0]
-                for axis, middle, width in zip(axes, shape.at, shape.size, strict=True)
-            )
-            at, size = strips.at[mine], strips.size[mine]
-            across = strip_at_point(axes[0][columns, None] - at[:, 0], size[:, 0], self.spreads)
-            up = strip_at_point(axes[1][rows, None] - at[:, 1], size[:, 1], self.spreads)
-            weight = weights[layout, source, :, None, None] * shares[mine, None]
-            by_zone = (up * weight).flatten(2) @ across.flatten(1).T
+        for image, (layout, source, mirror) in enumerate(zip(*images[:3], strict=True)):
+            shape = images.shapes.pick(image)
+            x, y = nodes[0, :, 0] - shape.at[0], nodes[:, 0, 1] - shape.at[1]
+            (columns,) = (x.abs() < self.reach + shape.size[0] / 2).nonzero(as_tuple=True)
+            (rows,) = (y.abs() < self.reach + shape.size[1] / 2).nonzero(as_tuple=True)
             window = rows[:, None], columns
-            rise = (by_zone.permute(1, 2, 0) * zones[window]).sum(-1)
-            if mirror:
-                rise = rise * self.mirrors.view(nodes[window], torch.tensor(mirror))
-            total[layout, :, *window] += power[:, source, None, None] * rise
+            seen = self.mirrors.view(nodes[window], mirror) if mirror else 1
+            for surface in present[layout, source].nonzero()[:, 0]:
+                row = 4 * surface + 2 * shape.side + side
+                rise = self._window(shape, x[columns], y[rows], row) * shares[..., surface][window]
+                watts = power[:, source] * present[layout, source, surface] * images.strength[image]
+                total[int(layout), :, *window] += watts[:, None, None] * (rise * seen)
         return total
 
-
-def blurred_means(sources: Footprints, sites: Footprints, spreads: Tensor) -> Tensor:
-    """[P, K] for P pairs: one watt, blurred by each Gaussian, averaged over the site."""
-    pair, sources = _rectangles(sources)
-    strip, sites = _rectangles(sites.pick(pair))
-    pair, sources = pair[strip], sources.pick(strip)
-    offset, is_point = sites.at - sources.at, sites.size[:, 0] == 0
-    area = sources.size.prod(1) * torch.where(is_point, 1, sites.size.prod(1))
-    share = area / _sum_by(pair, area)[pair]
-    at_points = strip_at_point(offset[is_point], sources.size[is_point], spreads)
-    means = strip_mean(offset[~is_point], sources.size[~is_point], sites.size[~is_point], spreads)
-    order = torch.cat([is_point.nonzero(), (~is_point).nonzero()])[:, 0]
-    across, up = torch.cat([at_points, means]).unbind(1)
-    return _sum_by(pair[order], across * up * share[order, None])
-
-
-def _sum_by(owner: Tensor, values: Tensor) -> Tensor:
-    count = int(owner.max()) + 1 if len(owner) else 0
-    return values.new_zeros(count, *values.shape[1:]).index_add(0, owner, values)
-
-
-def _rectangles(shapes: Footprints) -> tuple[Tensor, Footprints]:
-    """Each rectangle's owner, and the rectangles: a disc is cut into strips of the same area."""
-    owner, index = members(torch.where(shapes.disc & (shapes.size[:, 0] > 0), DISC_STRIPS, 1))
-    whole = shapes.pick(owner)
-    angle = np.linspace(-np.pi / 2, np.pi / 2, DISC_STRIPS + 1)
-    rim = np.sin(angle) / 2
-    height, area = np.diff(rim), np.diff(angle + np.sin(2 * angle) / 2) / 4
-    middle = torch.tensor(np.column_stack([0 * height, rim[:-1] + height / 2]))[index]
-    extent = torch.tensor(np.column_stack([area / height, height]))[index]
-    cut = whole.disc[:, None]
-    at, size = whole.at + cut * middle * whole.size, torch.where(cut, extent, 1) * whole.size
-    return owner, whole._replace(at=at, size=size)
+    def _window(self, shape: Footprints, x: Tensor, y: Tensor, row: Tensor) -> Tensor:
+        if shape.disc:
+            disc = self._discs(shape.size[:1], row[None])
+            return disc.at(disc.distance(torch.cartesian_prod(y, x))).view(len(y), len(x))
+        across = strip_at_point(x, shape.size[0], self.spreads)
+        return strip_at_point(y, shape.size[1], self.spreads) * self.weights[row] @ across.T

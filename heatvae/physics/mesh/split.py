@@ -1,16 +1,45 @@
 """The split of a response into long waves, for the mesh, and short ones, summed in closed form."""
 
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from heatvae.case.model import Cooling, Plate
+from heatvae.case.model import Plate
+from heatvae.physics.mesh.board import Board
 from heatvae.physics.stack import impedance
 
-# The short waves cancel to about 1e-4 beyond this many 1 / cutoff.
+# In units of 1 / cutoff: beyond this distance the short waves have cancelled.
 REACH = 13.0
 WIDEST_SPREAD = 6.0
+# Zones whose short waves differ by less than this factor share one surface.
+ALIKE = 1.1
+
+
+class Surfaces(NamedTuple):
+    """The board's zones, grouped by how they answer short waves."""
+
+    zones: list[int]  # [S] the zone that stands for each
+    of_zone: NDArray  # [Z]
+    impedance: NDArray  # [S, W, 2] of each face, at the cutoff and beyond
+
+    def contrast(self, zone: int, other: int) -> float:
+        return _contrast(*self.impedance[self.of_zone[[zone, other]]])
+
+
+def group_surfaces(board: Board, cutoff: float) -> Surfaces:
+    squared = (cutoff * np.array([1, 3, 10])) ** 2
+    impedances = np.array([impedance(zone.stack, squared).diagonal() for zone in board.zones])
+    zones: list[int] = []
+    for zone, own in enumerate(impedances):
+        if all(_contrast(own, impedances[other]) > ALIKE for other in zones):
+            zones.append(zone)
+    of_zone = [np.argmin([_contrast(own, impedances[z]) for z in zones]) for own in impedances]
+    return Surfaces(zones, np.array(of_zone), impedances[zones])
+
+
+def _contrast(one: NDArray, other: NDArray) -> float:
+    return float(np.maximum(one / other, other / one).max())
 
 
 def passed_share(wavenumber: NDArray | float, cutoff: float) -> NDArray:
@@ -18,35 +47,26 @@ def passed_share(wavenumber: NDArray | float, cutoff: float) -> NDArray:
     return 1 / (1 + (np.asarray(wavenumber) / cutoff) ** 4)
 
 
-def surface_admittance(stack: Plate, cutoff: float) -> NDArray:
-    """[2] how readily each face conducts a wave at the cutoff away, in W/(m^2 K)."""
-    uncooled = replace(stack, top=Cooling(), bottom=Cooling())
-    return 1 / impedance(uncooled, np.array(cutoff**2)).diagonal()
-
-
 def gaussian_spreads(cutoff: float, smallest: float) -> NDArray:
     """[K] spreads s, close together where the filter turns and sparse below."""
     close = WIDEST_SPREAD / cutoff**2 / 1.6 ** np.arange(13)
-    sparse = max(3, np.ceil(np.log(close[-1] / (smallest / 100) ** 2) / np.log(3.5)))
-    return np.concatenate([close, close[-1] / 3.5 ** np.arange(1, sparse + 1)])
+    sparse = max(3, np.ceil(np.log(close[-1] / (smallest / 200) ** 2) / np.log(3.0)))
+    return np.concatenate([close, close[-1] / 3.0 ** np.arange(1, sparse + 1)])
 
 
-def short_wave_weights(stacks: list[Plate], cutoff: float, spreads: NDArray) -> NDArray:
-    """[2, Z, 2, Z, K] weights w, by the face and zone of a source and of a site, for which
-    sum w exp(-s L^2) is the part of the impedance that the filter keeps from the mesh."""
+def short_wave_weights(stack: Plate, cutoff: float, spreads: NDArray) -> NDArray:
+    """[4, K] weights w, by 2 x source face + site face, for which sum w exp(-s L^2) is the part
+    of the impedance that the filter keeps from the mesh."""
     wavenumber = np.geomspace(cutoff / 20, 0.7 / np.sqrt(spreads.min()), 300)
     gaussians = np.exp(-(wavenumber[:, None] ** 2) * spreads)
     withheld = 1 - passed_share(wavenumber, cutoff) ** 2
-    impedances = [impedance(stack, wavenumber**2) + 1e-300 for stack in stacks]
-    weights = np.zeros((2, len(stacks), 2, len(stacks), len(spreads)))
-    for face, zone, site_face, site_zone in np.ndindex(weights.shape[:-1]):
-        # Two half-planes pass heat to one another as one with their mean admittance would.
-        shared = 2 / (1 / impedances[zone] + 1 / impedances[site_zone])
-        scale = np.sqrt(shared[0, 0] * shared[1, 1]) if face != site_face else shared[face, face]
-        # Errors at long waves would spread far, so they count for more.
-        scale = scale * np.sqrt(withheld + 1e-2)
+    whole = impedance(stack, wavenumber**2)
+    weights = []
+    for face, site_face in np.ndindex(2, 2):
+        # The error is relative, and counts for more at long waves, where it would spread far.
+        scale = np.sqrt(whole[face, face] * whole[site_face, site_face] * (withheld + 1e-2))
         design = gaussians / scale[:, None]
         norm = np.linalg.norm(design, axis=0)
-        fit, *_ = np.linalg.lstsq(design / norm, shared[face, site_face] * withheld / scale)
-        weights[face, zone, site_face, site_zone] = fit / norm
-    return weights
+        fit, *_ = np.linalg.lstsq(design / norm, whole[face, site_face] * withheld / scale)
+        weights.append(fit / norm)
+    return np.array(weights)

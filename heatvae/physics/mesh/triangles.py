@@ -12,16 +12,17 @@ from skfem import MeshTri
 
 from heatvae.case.model import Point
 from heatvae.errors import InputError
-from heatvae.physics.mesh.board import Board, Zone, polygon_of
+from heatvae.physics.mesh.board import Board, polygon_of
+from heatvae.physics.mesh.split import Surfaces
 
 GRADING = 0.7
 # Sizes as shares of the spacing, or of a held edge's length where that is shorter.
-AT_HELD_END, AT_CORNER, ALONG_REGION, FINEST_LINE = 1 / 200, 1 / 8, 1 / 2, 1 / 4
+AT_HELD_END, AT_CORNER, FINEST_BORDER = 1 / 200, 1 / 8, 1 / 6
 SHARP_TURN = math.radians(35)
 DECAY_LENGTHS_PER_TRIANGLE = 3
 
 
-def triangulate(board: Board, spacing: float) -> tuple[MeshTri, NDArray]:
+def triangulate(board: Board, surfaces: Surfaces, spacing: float) -> tuple[MeshTri, NDArray]:
     """The mesh, and each triangle's zone."""
     origin, scale = np.array(board.plate.origin), max(board.plate.size)
     sides: dict[tuple[Point, Point], list[int]] = defaultdict(lambda: [0, 0])
@@ -38,8 +39,10 @@ def triangulate(board: Board, spacing: float) -> tuple[MeshTri, NDArray]:
         for corner, size in zip(corners, _corner_sizes(board, corners, spacing), strict=True)
     }
     for (start, end), (left, right) in sides.items():
-        zones = [board.zones[board.zone_of_piece[each - 1]] for each in (left, right) if each]
+        zones = [board.zone_of_piece[each - 1] for each in (left, right) if each]
         size = _line_size(board, shapely.LineString([start, end]), zones, spacing)
+        contrast = surfaces.contrast(zones[0], zones[-1])
+        size = min(size, spacing * max(FINEST_BORDER, 1 / contrast))
         line = ["line", number[start], number[end]]
         geometry.Append(line, leftdomain=left, rightdomain=right, maxh=size / scale)
     meshed = geometry.GenerateMesh(maxh=spacing / scale, grading=GRADING)
@@ -56,16 +59,16 @@ def triangulate(board: Board, spacing: float) -> tuple[MeshTri, NDArray]:
     return MeshTri(nodes.T.copy(), triangles.T.copy()), board.zone_of_piece[cells["index"] - 1]
 
 
-def _line_size(board: Board, line: shapely.LineString, zones: list[Zone], spacing: float) -> float:
+def _line_size(board: Board, line: shapely.LineString, zones: list[int], spacing: float) -> float:
+    """Small enough for the boundary layer along a cooled edge, or between two zones."""
     if len(zones) == 1:
         edges = [shapely.LineString([edge.start, edge.end]) for edge in board.plate.edges]
         if not any(edge.dwithin(line.centroid, board.snap) for edge in edges):
             return spacing
     elif zones[0] == zones[1]:
         return spacing
-    widest = spacing if zones[0].stack.layers == zones[-1].stack.layers else ALONG_REGION * spacing
-    boundary_layer = DECAY_LENGTHS_PER_TRIANGLE * min(zone.decay_length for zone in zones)
-    return min(widest, max(FINEST_LINE * spacing, boundary_layer))
+    layer = DECAY_LENGTHS_PER_TRIANGLE * min(board.zones[zone].decay_length for zone in zones)
+    return min(spacing, max(FINEST_BORDER * spacing, layer))
 
 
 def _corner_sizes(board: Board, corners: list[Point], spacing: float) -> NDArray:
