@@ -1,5 +1,6 @@
 """The kinds of value in a case file, and the base of its sections."""
 
+import re
 from functools import cache
 from typing import Annotated, Any, Literal
 
@@ -9,6 +10,9 @@ from heatvae.case import limits
 from heatvae.case.materials import material_name
 from heatvae.case.numbers import parse_number
 from heatvae.case.refusal import quoted, suggestion
+from heatvae.case.text import tidy_name
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 class Section(BaseModel):
@@ -56,10 +60,11 @@ def _unit(value: Any) -> Any:
 
 
 def _name(value: Any) -> Any:
-    if isinstance(value, str) and not " ".join(value.split()).isprintable():
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        return value
+    if _CONTROL.search(name := tidy_name(value)):
         raise ValueError(f"{quoted(value)} holds control characters; remove them")
-    is_text = isinstance(value, str | int | float) and not isinstance(value, bool)
-    return " ".join(str(value).split()) if is_text else value
+    return name
 
 
 def _two(value: Any) -> Any:

@@ -6,9 +6,8 @@ from collections.abc import Iterable
 
 from heatvae.case.refusal import quoted
 
-_TYPESET = str.maketrans(
-    {"\u2212": "-", "\u2013": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " "}
-)
+# Dashes, narrow spaces, and full-width signs. Full-width digits are digits already.
+_TYPESET = str.maketrans("\u2212\u2013－\u00a0\u202f\u2009．，", "---   .,")
 _USUAL = re.compile(r"-?\d{1,15}(\.\d*)?")
 _PLAIN = re.compile(r"[+-]?(\d+(?:[.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ’_])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")

@@ -5,6 +5,7 @@ from typing import Any
 
 from heatvae.case.limits import MAX_YAML_DEPTH
 from heatvae.case.refusal import BadKeyError, Key, suggestion
+from heatvae.case.text import tidy_name
 
 
 def plain_copy(value: Any, depth: int = 0) -> Any:
@@ -29,7 +30,7 @@ def key_in(section: Mapping[Any, Any], key: str) -> Any:
 
 def name_of(item: Any) -> str | None:
     name = item.get(key_in(item, "name")) if isinstance(item, dict) else None
-    return None if name is None else " ".join(str(name).split())
+    return None if name is None else tidy_name(name)
 
 
 def apply_override(document: dict[str, Any], dotted: str, value: Any) -> list[Key]:

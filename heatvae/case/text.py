@@ -1,12 +1,15 @@
 """A user's file as bytes, and those bytes as text."""
 
+import unicodedata
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 from heatvae.errors import InputError
 
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# In order of preference: the library's own ranking takes UTF-8 numbers with a typeset minus for
+# Windows-1252.
+ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 
 
 def read_bytes(path: Path, most: int) -> bytes:
@@ -23,10 +26,16 @@ def read_bytes(path: Path, most: int) -> bytes:
 
 def decode(content: bytes, path: Path) -> tuple[str, str]:
     """The text, less any byte order mark, and the name of its encoding."""
-    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=10).best()
+    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=10)
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise InputError(f"{path}: is not text in a known encoding; save it as UTF-8")
     return str(match), match.encoding
+
+
+def tidy_name(name: object) -> str:
+    """One spelling for names that look alike: single spaces, and accents joined to letters."""
+    return " ".join(unicodedata.normalize("NFC", str(name)).split())
 
 
 def split_lines(text: str) -> list[str]:

@@ -21,7 +21,8 @@ _DECIMALS = re.compile(r"\d+([eE][+-]?\d+)?")
 
 def parse_yaml(text: str, source: str) -> Any:
     try:
-        return _Builder(text, source).document()
+        # Text copied from a web page has no-break spaces, which YAML takes for letters.
+        return _Builder(text.replace("\u00a0", " "), source).document()
     except yaml.MarkedYAMLError as error:
         line = f" line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container
 
 from heatvae.case.limits import MAX_PARTS
+from heatvae.case.text import tidy_name
 
 _DESIGNATOR = re.compile(r"[A-Za-z_]+\d+[A-Za-z]?")
 _RANGE = re.compile(r"([A-Za-z_]+)(\d{1,6}) ?(?:-|–|\.{2,3}|…|~|to) ?(\1)?(\d{1,6})", re.IGNORECASE)
@@ -11,7 +12,7 @@ _RANGE = re.compile(r"([A-Za-z_]+)(\d{1,6}) ?(?:-|–|\.{2,3}|…|~|to) ?(\1)?(\
 
 def clean_name(cell: str) -> str:
     """Less stray spaces, and the apostrophe that keeps a spreadsheet from seeing a formula."""
-    name = " ".join(cell.split())
+    name = tidy_name(cell)
     return name[1:] if name.startswith(("'=", "'+", "'-", "'@")) else name
 
 

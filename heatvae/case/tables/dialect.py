@@ -14,8 +14,10 @@ MAX_TITLE_LINES = 100
 MAX_HEADER_LENGTH = 1_000_000
 DELIMITERS = ("\t", ";", ",", "|")
 _WORD = re.compile(r'"[^"]*"(?!\S)|\S+')
-# In aligned text a heading may hold a space, as in "Mid X" and "Power (mW)".
-_HEADING = re.compile(r'"[^"]*"|(?:(?i:mid|ref|pad|center) (?=[XYxy]\b))?\S+(?: [(\[]\S+)?')
+# In aligned text a heading may hold a space, as in "Mid X", "Tj max" and "Power (mW)".
+_HEADING = re.compile(
+    r'"[^"]*"|(?:(?i:mid|ref|pad|center|tj) (?i:(?=[xy]\b|max)))?\S+(?: [(\[]\S+)?'
+)
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,7 @@ class Dialect:
             yield from ([_unquoted(line[a:b]) for a, b in self.cell_spans(line)] for line in lines)
             return
         padding = re.compile(f'" +(?=[{self.delimiter}]|$)')
-        tidied = (
-            "" if is_comment(line) else padding.sub('"', line) + "\n" if '"' in line else line
-            for line in lines
-        )
+        tidied = ("" if is_comment(line) else padding.sub('"', line) + "\n" for line in lines)
         try:
             rows = csv.reader(tidied, delimiter=self.delimiter, skipinitialspace=True, strict=True)
             yield from ([cell.strip() for cell in row] for row in rows)
@@ -51,7 +50,7 @@ class Dialect:
 
     def fitted(self, cells: list[str]) -> list[str]:
         width = len(self.header)
-        if not any(cells):
+        if not any(cells) or cells[0].startswith("```"):
             return []
         if len(cells) == width:
             return cells

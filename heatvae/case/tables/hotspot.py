@@ -15,7 +15,7 @@ from heatvae.case.refusal import listing
 from heatvae.case.tables.dialect import Span
 from heatvae.case.tables.entry import Entries, Entry
 from heatvae.case.tables.table import read_table
-from heatvae.case.text import decode, read_bytes, split_lines
+from heatvae.case.text import decode, read_bytes, split_lines, tidy_name
 from heatvae.errors import InputError
 
 # HotSpot prints six decimals, so a block's far edge can pass its neighbour's by one micrometre.
@@ -66,7 +66,9 @@ def read_blocks(path: Path) -> list[Block]:
         except ValueError as error:
             raise InputError(f"{path} row {index + 1}: {error}") from None
         spans = [cell.span() for cell in cells[1:5]]
-        blocks.append(Block(cells[0][0], index, spans, numbers[:2], numbers[2:4], len(cells) > 5))
+        blocks.append(
+            Block(tidy_name(cells[0][0]), index, spans, numbers[:2], numbers[2:4], len(cells) > 5)
+        )
     if not blocks:
         raise InputError(f"{path}: has no blocks; give name, width, height, left x and bottom y")
     _trim_rounding(blocks, 0)
@@ -109,7 +111,7 @@ def read_trace(path: Path, known: Container[str], load_cases: bool) -> Entries:
     """Each block's mean power, or with `load_cases` one load case for each row."""
 
     def score(header: Sequence[str]) -> int:
-        return sum(heading.casefold() in known for heading in header)
+        return sum(tidy_name(heading).casefold() in known for heading in header)
 
     table = read_table(path, score, "the names of the blocks in the floorplan (--placement)")
     columns = [index for index, name in enumerate(table.header) if name]
@@ -128,5 +130,5 @@ def read_trace(path: Path, known: Container[str], load_cases: bool) -> Entries:
     for index, watts in zip(columns, powers.T, strict=True):
         power = dict(zip(labels, watts.tolist(), strict=True)) if labels else float(watts.mean())
         where = f"{path} column {index + 1}"
-        result.entries.append(Entry(table.header[index], {"power": power}, where))
+        result.entries.append(Entry(tidy_name(table.header[index]), {"power": power}, where))
     return result

@@ -1,6 +1,7 @@
 """Units in headings and cells."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 from heatvae.case.model import METRES_PER_UNIT
@@ -19,8 +20,8 @@ ANGLE: Units = {"deg": (1, 0), "degree": (1, 0), "degrees": (1, 0)}
 _ALL = LENGTH | POWER | RESISTANCE | TEMPERATURE | ANGLE | {"ohm": (1, 0), "ω": (1, 0)}
 
 _BRACKETED = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
-_TRAILING = re.compile(r"(?:\sin\s|[\s_/,-])\s*([^\s_/,-]+(?:/k?w)?)$")
-_NUMBER_THEN_UNIT = re.compile(r"(.*[\d.,])([^\d.,]*)", re.DOTALL)
+_TRAILING = re.compile(r"(?:\sin\s|[\s_/,-])\s*([^\s_/,-]+(?:/k?w)?)$", re.IGNORECASE)
+_NUMBER_THEN_UNIT = re.compile(r"([^A-DF-Za-df-z]{0,60}[\d.,])((?:[^\W\d]|[\s°℃/]){0,20})")
 
 
 @lru_cache(maxsize=1024)
@@ -31,10 +32,14 @@ def unit_name(text: str) -> str:
     return "deg" if name == "°" else re.sub(r"^(°|deg_?)(?=[cfk])", "", name)
 
 
+def is_unit(text: str) -> bool:
+    return unit_name(text[:20].strip("()[]")) in _ALL
+
+
 def split_heading(heading: str) -> tuple[str, str]:
     """A heading's words and its unit, from `Power (mW)`, `Power [mW]`, `Power / mW` and so on."""
-    text = " ".join(heading[:200].split())
-    for match in (*_BRACKETED.finditer(text), _TRAILING.search(text.lower())):
+    text = " ".join(unicodedata.normalize("NFKC", heading[:200]).split())
+    for match in (*_BRACKETED.finditer(text), _TRAILING.search(text)):
         if match and unit_name(match[1]) in _ALL:
             return (text[: match.start()] + text[match.end() :]).strip(), unit_name(match[1])
     return text, ""

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from heatvae.case.limits import MAX_TABLE_BYTES, MAX_TABLE_CELLS, MAX_TABLE_ROWS
 from heatvae.case.numbers import decimal_mark_of, parse_number
 from heatvae.case.tables.dialect import MAX_TITLE_LINES, Dialect, HeaderScore, find_header
+from heatvae.case.tables.quantities import is_unit, split_heading, unit_name
 from heatvae.case.tables.workbook import SIGNATURES, read_sheets
 from heatvae.case.text import decode, read_bytes, split_lines
 from heatvae.errors import InputError
@@ -45,8 +46,6 @@ class Table:
 
     def decimal_mark(self, columns: Iterable[int]) -> str:
         """The mark that these columns show, which settles a cell such as 1,200."""
-        if self.from_workbook:
-            return "."
         cells = (row[column] for column in columns for row in self.rows)
         marked = (_DIGITS.search(cell) for cell in cells if "," in cell or "." in cell)
         return decimal_mark_of(m[0] for m in islice(marked, _CELLS_THAT_SHOW_THE_MARK) if m)
@@ -89,9 +88,24 @@ def read_table(path: str | Path, score: HeaderScore, wanted: str) -> Table:
         table = _from_text(split_lines(decode(content, path)[0]), path, score)
     if table is None:
         raise InputError(f"{path}: has no header row; add one with {wanted}")
+    table = _with_units_row_folded(table)
     if not table.rows:
         raise InputError(f"{path}: has no rows under its header; add some, or leave the file out")
     return table
+
+
+def _with_units_row_folded(table: Table) -> Table:
+    """A row of units under the header becomes part of it: `Power` over `mW` is `Power (mW)`."""
+    if not table.rows or not all(cell in ("", "-") or is_unit(cell) for cell in table.rows[0]):
+        return table
+    header = []
+    for column, (heading, cell) in enumerate(zip(table.header, table.rows[0], strict=True)):
+        unit, stated = cell.strip("()[]-"), split_heading(heading)[1]
+        if unit and stated not in ("", unit_name(unit)):
+            raise table.refusal(0, column, f"{unit} is not the heading's unit; keep one of them")
+        header.append(f"{heading} ({unit})" if unit and not stated else heading)
+    dialect = replace(table.dialect, header=tuple(header))
+    return replace(table, dialect=dialect, rows=table.rows[1:], row_numbers=table.row_numbers[1:])
 
 
 def _require_few(rows: int, dialect: Dialect, path: Path) -> None:

@@ -30,12 +30,18 @@ def read_sheets(content: bytes, path: Path) -> dict[str, list[list[str]]]:
         raise InputError(f"{path}: is not a readable workbook; save it as xlsx or CSV") from error
 
 
+def _text(value: object) -> str:
+    text = "" if value is None else str(value).strip()
+    # A stored 1.125 gets a fourth decimal, so that no reader can take it for 1,125.
+    return text + "0" if isinstance(value, float) and text[-4:-3] == "." else text
+
+
 def _rows(sheet: Any, path: Path) -> list[list[str]]:
     # Some writers record a wrong extent, which would silently cut rows off.
     sheet.reset_dimensions()
     rows, cells = [], 0
     for row in sheet.iter_rows(values_only=True):
-        rows.append(["" if value is None else str(value).strip() for value in row])
+        rows.append([_text(value) for value in row])
         cells += len(row)
         if len(rows) > MAX_TABLE_ROWS or cells > MAX_TABLE_CELLS:
             raise InputError(

@@ -18,7 +18,7 @@ from heatvae.case.tables.quantities import LENGTH
 from heatvae.case.tables.write import moved_parts, turn
 from heatvae.case.text import decode, read_bytes
 
-_NUMBER = re.compile(r"[-+−]?[\d.,]+(?:[eE][-+]?\d+)?")
+_NUMBER = re.compile(r'[^\s"].*\d[.,]?|\d')
 _AFTER_LINE_BREAK = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")
 # Longest first, since UTF-32's mark starts with UTF-16's.
 _MARKED_ENCODINGS = {
@@ -55,7 +55,8 @@ def rewritten_placement(
 
 def _is_kicad(export: Export) -> bool:
     heading = export.table.header[export.columns["x"].index]
-    return letters(heading).startswith("posx") and not export.table.from_workbook
+    one_line_rows = not any("\n" in cell for row in export.table.rows for cell in row)
+    return letters(heading).startswith("posx") and one_line_rows and not export.table.from_workbook
 
 
 class _Moves:
@@ -91,12 +92,9 @@ def _export_edits(export: Export, lines: list[str], moves: _Moves) -> Iterator[_
         old, new = moves.of(entry) or (None, None)
         if old is None or new is None or new.at is None:
             continue
-        spans = table.dialect.cell_spans("".join(lines[number - 1 : number]).rstrip("\r\n"))
-        span = {
-            key: spans[column.index]
-            for key, column in export.columns.items()
-            if column.index < len(spans)
-        }
+        spans = table.dialect.cell_spans(lines[number - 1].rstrip("\r\n"))
+        columns = export.columns
+        span = {key: spans[columns[key].index] for key in ("x", "y", "rotation") if key in columns}
         metres = [LENGTH[export.length_unit(key, export.text(row, key))][0] for key in "xy"]
         values = {
             span["x"]: export.x_sign(row) * new.at[0] / metres[0],

@@ -1,0 +1,55 @@
+"""A damaged file either loads to finite numbers or is refused with an InputError."""
+
+import json
+import os
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from heatvae.case import builtin
+from heatvae.case.dump import case_document
+from heatvae.case.legality import violations
+from heatvae.case.load import load_case
+from heatvae.errors import InputError
+
+SAMPLES = {
+    "mosfets.yaml": builtin.text("mosfets"),
+    "l-board.yaml": builtin.text("l-board"),
+    "powers.csv": 'Ref;Power (mW);Size;Rth;Limit;X;Y\n"Q1-Q3";1,5;2x3;1;90;9;9\nU1;7;4x4;;;;\n',
+    "board.pos": "# Ref Package PosX PosY Rot Side\nC1    0603    1.50 2.50 45  top\n",
+    "chip.flp": "a\t0.001\t0.002\t0\t0\nb\t0.003\t0.002\t0.001\t0\n",
+}
+SPLINTERS = [*"\"',;\t\n\r []{}:#*&|-\0", "", "nan", "1e999", "1e-320", "-1", "0", "1,200", "null"]
+EDITS = st.lists(
+    st.tuples(st.integers(0, 2000), st.sampled_from(SPLINTERS) | st.text(max_size=3)),
+    min_size=1,
+    max_size=3,
+)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@settings(
+    max_examples=int(os.environ.get("HEATVAE_FUZZ_EXAMPLES", "60")),
+    derandomize=True,
+    deadline=None,
+    database=None,
+)
+@given(edits=EDITS)
+def test_mutated_files(board, tmp_path_factory, name, edits):
+    tokens = re.findall(r"[\w.]+|\W", re.sub(r"# .*[a-z] [a-z].*", "", SAMPLES[name]))
+    for position, splinter in edits:
+        tokens[position % len(tokens)] = splinter
+    path = tmp_path_factory.getbasetemp() / name
+    path.write_bytes("".join(tokens).encode())
+    try:
+        if path.suffix == ".yaml":
+            case = load_case(path)
+        else:
+            case = load_case(board(), **{"parts" if path.suffix == ".csv" else "placement": path})
+    except InputError as error:
+        assert name in str(error)
+    else:
+        assert all(violation.message for violation in violations(case))
+        assert json.dumps(case_document(case), allow_nan=False)
