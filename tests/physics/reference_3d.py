@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from scipy.interpolate import RectBivariateSpline
 from scipy.sparse.linalg import splu
 from skfem import Basis, BilinearForm, ElementHex1, FacetBasis, LinearForm, MeshHex, condense
 
@@ -17,7 +18,7 @@ class Solution(NamedTuple):
     """Rises above ambient, in K."""
 
     means: np.ndarray  # [N] over each part
-    peaks: np.ndarray  # [N] the hottest node under each part
+    peaks: np.ndarray  # [N] the maximum under each part
     unknowns: int
 
 
@@ -76,7 +77,7 @@ def solve_3d(plate, parts, cell, refine=1):
     matrix, load, rise, free = condense(matrix, load, x=rise, D=np.flatnonzero(held))
     options = {"SymmetricMode": True}
     rise[free] = splu(matrix.tocsc(), "MMD_AT_PLUS_A", 0, options=options).solve(load)
-    peaks = [rise[share > 1e-6 * share.max()].max() for share in shares]
+    peaks = [_peak(mesh, rise, share > 1e-6 * share.max()) for share in shares]
     return Solution(np.array(shares) @ rise, np.array(peaks), len(free))
 
 
@@ -86,6 +87,15 @@ def extrapolated(plate, parts, cell, refine=(1, 2)):
     gain = 1 / ((refine[1] / refine[0]) ** 2 - 1)
     means, peaks = (b + gain * (b - a) for a, b in zip(coarse[:2], fine[:2], strict=True))
     return Solution(means, peaks, fine.unknowns)
+
+
+def _peak(mesh, rise, under):
+    """Between the nodes under a part, which form a grid."""
+    (x, column), (y, row) = (np.unique(each, return_inverse=True) for each in mesh.p[:2, under])
+    grid = np.zeros((len(x), len(y)))
+    grid[column, row] = rise[under]
+    spline = RectBivariateSpline(x, y, grid, kx=min(3, len(x) - 1), ky=min(3, len(y) - 1))
+    return spline(np.linspace(x[0], x[-1], 101), np.linspace(y[0], y[-1], 101)).max()
 
 
 def _box(at, size):

@@ -43,6 +43,7 @@ class Wall:
     edge: Edge | None
     turn: float
     following: int
+    ring_length: float
 
 
 class Board:
@@ -50,6 +51,7 @@ class Board:
 
     def __init__(self, plate: Plate) -> None:
         self.plate = plate
+        self.mean_k = plate.sheet_conductance / sum(layer.thickness for layer in plate.layers)
         self.snap = SNAP * max(plate.size)
         box = outline_shape(plate)
         solid = polygon_of(box).difference(shapely.union_all([polygon_of(h) for h in plate.holes]))
@@ -77,7 +79,8 @@ class Board:
             turns = np.angle(np.roll(heading, -1) / heading)
             for index, (start, end) in enumerate(pairwise(corners)):
                 following = first + (index + 1) % len(turns)
-                walls.append(Wall(start, end, self._edge(start, end), turns[index], following))
+                edge = self._edge(start, end)
+                walls.append(Wall(start, end, edge, turns[index], following, ring.length))
         for index, edge in enumerate(self.plate.edges):
             if all(wall.edge is not edge for wall in walls):
                 raise InputError(

@@ -1,7 +1,6 @@
 """The mesh engine: long waves by finite elements, short waves in closed form."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,19 +14,13 @@ from heatvae.physics.mesh.conduction import Conduction, Plane
 from heatvae.physics.mesh.draft import MeshDraft
 from heatvae.physics.mesh.long_waves import LongWaves
 from heatvae.physics.mesh.resolution import DEFAULT_TOLERANCE, resolve
-from heatvae.physics.mesh.sampling import Sampler, Samples
+from heatvae.physics.mesh.sampling import Grid, Sampler, Samples
 from heatvae.physics.mesh.short_waves import ShortWaves
 
 
 # `error` compares with a mesh built for this many times the tolerance.
 COARSER = 3.0
 SMALLER_THAN_BUILT_FOR = 4
-
-
-class Grid(NamedTuple):
-    nodes: Tensor  # [Y, X, 2]
-    samples: Samples
-    background: Tensor  # [Y, X], NaN off the plate
 
 
 class Mesh(Engine):
@@ -88,20 +81,12 @@ class Mesh(Engine):
         grid = self._grid(x.cpu().double(), y.cpu().double(), side)
         rises, present = self._solved(heaters, power, torch.tensor([side]))
         long = self._read(grid.samples, rises.transpose(0, 1).flatten(1, 2)[None])[0].T
-        shares = grid.samples.shares.view(len(y), len(x), -1)
-        short = self.short_waves.field(heaters, present, power, grid.nodes, shares, side)
+        short = self.short_waves.field(heaters, present, power, grid)
         return (long.reshape(short.shape) + short + grid.background).to(x)
 
     @torch.no_grad()
     def draft(self, sources: Footprints) -> Engine:
-        stacks = [self.board.zones[zone].stack for zone in self.surfaces.zones]
-        return MeshDraft(
-            self,
-            _on_cpu(sources),
-            self.board.solid,
-            stacks,
-            lambda cells: self.sample(cells).shares,
-        )
+        return MeshDraft(self, _on_cpu(sources)) if sources.size.any() else self
 
     def heat_out(self, sources: Footprints, power: Tensor) -> dict[str, Tensor]:
         loads = self.sample(_on_cpu(sources)).loads(self.unheated.numel())[0]
@@ -117,8 +102,10 @@ class Mesh(Engine):
         nine = torch.cartesian_prod(*[torch.tensor([-0.3, 0, 0.3])] * 2)
         on_parts = (sources.at[:, :, None] + nine * sources.size[:, :, None]).flatten(1, 2)
         sites = sources.join(Footprints.points(on_parts, sources.side.repeat_interleave(9, 1)))
-        corners = self.sample.first_corner
-        spread = corners[None, :: max(1, len(corners) // 100)]
+        mesh = self.conduction.plane.basis.mesh
+        spread = torch.tensor(mesh.p[:, mesh.t[:, :: max(1, mesh.nelements // 200)]].mean(1).T)[
+            None
+        ]
         sites = sites.join(Footprints.points(spread, 0)).join(Footprints.points(spread, 1))
         fine, coarse = (e.rise(sources, power, sites) for e in (self, self._coarser))
         return float((fine - coarse).abs().max() / fine.abs().max().clamp_min(1e-300))
@@ -172,7 +159,7 @@ class Mesh(Engine):
             samples = self.sample(Footprints.points(nodes.view(1, -1, 2), side))
             on_plate = self.sample.holds(nodes.view(-1, 2), self.board.snap)
             background = samples.means(self.unheated).flatten().where(on_plate, torch.nan)
-            self.grids[side] = Grid(nodes, samples, background.view(len(y), len(x)))
+            self.grids[side] = Grid(nodes, side, samples, background.view(len(y), len(x)), {})
         return self.grids[side]
 
 

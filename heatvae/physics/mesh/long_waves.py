@@ -1,9 +1,9 @@
 """The share of a response that the mesh carries.
 
-With one surface this is F G F, where G solves the equations and F is a low-pass filter. A filter
-would smear heat across the borders between surfaces, so with several it is G itself, and on each
-surface s also F G_s F - G_s, where G_s solves a board made wholly of that surface on the same
-mesh. That takes out the mesh's own error, which is local and so the same in G and G_s.
+On a uniform board this is F G F, where G solves the equations and F is a low-pass filter. The
+filter would smear heat across the borders of regions and patches, so with those it is G itself,
+plus F G_s F - G_s on each surface s, where G_s solves a board made wholly of that surface on the
+same mesh. That takes out the mesh's own error, which is local and so the same in G and G_s.
 """
 
 from collections.abc import Callable
@@ -25,21 +25,29 @@ class LowPass:
     """1 / (1 + (L / cutoff)^4) of the mesh's own Laplacian, so it moves no heat across a wall."""
 
     def __init__(self, plane: Plane, cutoff: float) -> None:
-        plate = plane.board.plate
-        mean_k = plate.sheet_conductance / sum(layer.thickness for layer in plate.layers)
-        slopes = sum(plane.slopes) + plane.edge_loss / mean_k
+        slopes = sum(plane.slopes) + plane.edge_loss / plane.board.mean_k
         self.values: Any = sum(plane.values)
         self.shifted = Factorised(self.values + 1j * slopes / cutoff**2, plane.held)
 
     def around(self, conduction: Conduction, watts: NDArray, faces: list[int]) -> NDArray:
-        """F G F, left at zero on the faces that are not asked for."""
+        """F G F. Only `faces` of the result are valid."""
         loads, rises = np.zeros_like(watts), np.zeros_like(watts)
         for face in np.flatnonzero(watts.any((1, 2))):
             loads[face] = self.values @ self.shifted.solve(watts[face] + 0j).real
         unfiltered = conduction.rises(loads)
         for face in faces:
-            rises[face] = self.shifted.solve(self.values @ unfiltered[face] + 0j).real
+            rises[face] = self._smoothed(unfiltered[face])
         return rises
+
+    def change(self, uniform: Conduction, watts: NDArray, faces: list[int]) -> NDArray:
+        """F G F - G for a uniform board, where F and G commute."""
+        rises = uniform.rises(watts)
+        for face in faces:
+            rises[face] = self._smoothed(self._smoothed(rises[face])) - rises[face]
+        return rises
+
+    def _smoothed(self, rises: NDArray) -> NDArray:
+        return self.shifted.solve(self.values @ rises + 0j).real
 
 
 class LongWaves:
@@ -49,20 +57,15 @@ class LongWaves:
         self.faces, plane = conduction.plane.faces, conduction.plane
         self.low_pass = LowPass(plane, cutoff)
         self.terms: list[Callable[[NDArray, list[int]], NDArray]]
-        if len(surfaces.zones) == 1:
+        if surfaces.uniform:
             self.terms = [partial(self.low_pass.around, conduction)]
             return
         self.terms = [lambda watts, _: conduction.rises(watts)]
         # A surface may have no cooling of its own; a slight leak does not touch short waves.
         leak = 1 / max(plane.board.plate.size) ** 2
         for zone in surfaces.zones:
-            uniform = Conduction(plane, conduction.profiles.everywhere_as(zone, leak))
-            self.terms.append(partial(self._filtered_less_whole, uniform))
-
-    def _filtered_less_whole(
-        self, uniform: Conduction, watts: NDArray, faces: list[int]
-    ) -> NDArray:
-        return self.low_pass.around(uniform, watts, faces) - uniform.rises(watts)
+            profiles = conduction.profiles.everywhere_as(zone, leak, plane.board.mean_k)
+            self.terms.append(partial(self.low_pass.change, Conduction(plane, profiles)))
 
     def weights(self, by_surface: Tensor) -> Tensor:
         """[..., T] from weights [..., S]."""

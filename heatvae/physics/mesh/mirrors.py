@@ -14,6 +14,8 @@ from heatvae.physics.mesh.board import Board, Wall
 # and the depth at which a cooled wall's strength is matched.
 END_FADE, BACK_FADE, TYPICAL_DEPTH = 4.0, 0.5, 0.7
 BLOCKING_TURN = math.radians(30)
+# A hole with a shorter perimeter, in units of 1 / cutoff, makes no image worth its cost.
+SMALLEST_RING = 6.0
 
 
 class Images(NamedTuple):
@@ -49,6 +51,8 @@ class Mirrors:
         strengths = [_reflected_share(board, wall, cutoff) for wall in walls]
         rows = [((0, 0), np.eye(2), start[0], 1.0)]
         for index, wall in enumerate(walls):
+            if wall.ring_length * cutoff < SMALLEST_RING:
+                continue
             flip = np.eye(2) - 2 * np.outer(normal[index], normal[index])
             rows.append(((index, index), flip, wall.start, strengths[index]))
             if (squareness := min(1.0, 4 * wall.turn / math.pi - 1)) > 0:
@@ -71,6 +75,16 @@ class Mirrors:
         strength = self.strength[mirror] * self.view(real.at, mirror)
         return Images(layout, source, mirror, real._replace(at=at, size=size), strength)
 
+    def nearest(self, at: Tensor) -> Tensor:
+        """[Q, 4] of the wall that each point feels most: its normal, offset and strength."""
+        (mirror,) = (self.walls[:, 0] == self.walls[:, 1]).nonzero()[1:].T
+        wall = self.walls[mirror, 0]
+        normal, seen = self.normal[wall], self.view(at[:, None], mirror) ** 2
+        offset = (normal * self.start[wall]).sum(1)
+        best = (seen * torch.exp(-(at @ normal.T - offset).abs() * self.cutoff)).argmax(1)
+        strength = self.strength[mirror[best]] * seen.gather(1, best[:, None])[:, 0]
+        return torch.column_stack([normal[best], offset[best], strength])
+
     def view(self, at: Tensor, mirror: Tensor) -> Tensor:
         """The square root of the share of its surroundings that each mirror fills."""
         first, second = (self._wall_view(at, wall) for wall in self.walls[mirror].unbind(-1))
@@ -92,8 +106,7 @@ def _reflected_share(board: Board, wall: Wall, cutoff: float) -> float:
         return 1.0
     if wall.edge.h is None:
         return -1.0
-    thickness = sum(layer.thickness for layer in board.plate.layers)
-    biot = wall.edge.h * thickness / board.plate.sheet_conductance * TYPICAL_DEPTH / cutoff
+    biot = wall.edge.h / board.mean_k * TYPICAL_DEPTH / cutoff
     return (1 - biot) / (1 + biot)
 
 

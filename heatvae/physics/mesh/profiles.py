@@ -35,11 +35,15 @@ class Profiles(NamedTuple):
     def uncoupled_in(self, zone: int) -> "Profiles":
         return self.within(eigh(self.through[zone], self.in_plane[zone])[1])
 
-    def everywhere_as(self, zone: int, leak: float) -> "Profiles":
-        """A board made wholly of one zone, with `leak` added to every squared wavenumber."""
+    def everywhere_as(self, zone: int, leak: float, mean_k: float) -> "Profiles":
+        """A board made wholly of one zone, with `leak` added to every squared wavenumber.
+
+        Its cooled edges draw on each layer as that layer conducts, so no modes couple there.
+        """
         same = [zone] * len(self.in_plane)
-        through = self.through[same] + leak * self.in_plane[same]
-        return self._replace(in_plane=self.in_plane[same], through=through).uncoupled_in(0)
+        in_plane = self.in_plane[same]
+        through, overlap = self.through[same] + leak * in_plane, in_plane[0] / mean_k
+        return Profiles(in_plane, through, overlap, self.on_face, self.uniform).uncoupled_in(0)
 
 
 def choose_profiles(board: Board, cutoff: float, tolerance: float) -> Profiles:

@@ -57,6 +57,16 @@ class Samples(NamedTuple):
         return means.view(layouts, count, rises.shape[2])
 
 
+class Grid(NamedTuple):
+    """What stays the same between fields on one grid."""
+
+    nodes: Tensor  # [Y, X, 2]
+    side: int
+    samples: Samples
+    background: Tensor  # [Y, X], NaN off the plate
+    views: dict[int, Tensor]  # [Y, X, S] of each mirror met so far
+
+
 class Sampler:
     """A point off the plate counts as the nearest point on it, so no power is lost."""
 

@@ -11,6 +11,7 @@ from heatvae.physics.blur import DiscProfiles, disc_table, strip_at_point, strip
 from heatvae.physics.engine import Footprints
 from heatvae.physics.mesh.board import Board
 from heatvae.physics.mesh.mirrors import Mirrors
+from heatvae.physics.mesh.sampling import Grid
 from heatvae.physics.mesh.split import REACH, Surfaces, gaussian_spreads, short_wave_weights
 
 PAIR_TESTS_AT_ONCE, PAIRS_AT_ONCE, KEPT_TABLES = 2**20, 2**11, 512
@@ -89,31 +90,32 @@ class ShortWaves:
         rows = which * len(self.weights) + row
         return DiscProfiles(tables, rows, diameter / 2, self.finest, self.reach)
 
-    def field(
-        self,
-        sources: Footprints,
-        present: Tensor,
-        power: Tensor,
-        nodes: Tensor,
-        shares: Tensor,
-        side: int,
-    ) -> Tensor:
-        """[B, C, Y, X] rise at a grid's `nodes` [Y, X, 2], whose `shares` are [Y, X, S]."""
+    def field(self, sources: Footprints, present: Tensor, power: Tensor, grid: Grid) -> Tensor:
+        """[B, C, Y, X]"""
+        nodes, side, views = grid.nodes, grid.side, grid.views
+        shares = grid.samples.shares.view(*nodes.shape[:2], -1)
         images = self.mirrors.images(sources)
         total = nodes.new_zeros(len(sources.at), len(power), *nodes.shape[:2])
-        for image, (layout, source, mirror) in enumerate(zip(*images[:3], strict=True)):
+        for image, (layout, source, mirror) in enumerate(torch.stack(images[:3], 1).tolist()):
             shape = images.shapes.pick(image)
             x, y = nodes[0, :, 0] - shape.at[0], nodes[:, 0, 1] - shape.at[1]
-            (columns,) = (x.abs() < self.reach + shape.size[0] / 2).nonzero(as_tuple=True)
-            (rows,) = (y.abs() < self.reach + shape.size[1] / 2).nonzero(as_tuple=True)
-            window = rows[:, None], columns
-            seen = self.mirrors.view(nodes[window], mirror) if mirror else 1
-            for surface in present[layout, source].nonzero()[:, 0]:
+            columns, rows = (
+                self._within_reach(x, shape.size[0]),
+                self._within_reach(y, shape.size[1]),
+            )
+            if mirror not in views:
+                views[mirror] = self.mirrors.view(nodes, images.mirror[image])[..., None] * shares
+            for surface in present[layout, source].nonzero()[:, 0].tolist():
                 row = 4 * surface + 2 * shape.side + side
-                rise = self._window(shape, x[columns], y[rows], row) * shares[..., surface][window]
+                rise = self._window(shape, x[columns], y[rows], row)
                 watts = power[:, source] * present[layout, source, surface] * images.strength[image]
-                total[int(layout), :, *window] += watts[:, None, None] * (rise * seen)
+                seen = views[mirror][rows, columns, surface]
+                total[layout, :, rows, columns] += watts[:, None, None] * (rise * seen)
         return total
+
+    def _within_reach(self, offset: Tensor, width: Tensor) -> slice:
+        near = (offset.abs() < self.reach + width / 2).nonzero()
+        return slice(int(near[0]), int(near[-1]) + 1) if len(near) else slice(0)
 
     def _window(self, shape: Footprints, x: Tensor, y: Tensor, row: Tensor) -> Tensor:
         if shape.disc:

@@ -14,6 +14,7 @@ REACH = 13.0
 WIDEST_SPREAD = 6.0
 # Zones whose short waves differ by less than this factor share one surface.
 ALIKE = 1.1
+INDISTINGUISHABLE = 1.01
 
 
 class Surfaces(NamedTuple):
@@ -22,6 +23,7 @@ class Surfaces(NamedTuple):
     zones: list[int]  # [S] the zone that stands for each
     of_zone: NDArray  # [Z]
     impedance: NDArray  # [S, W, 2] of each face, at the cutoff and beyond
+    uniform: bool  # whether short waves can hardly tell any zones apart
 
     def contrast(self, zone: int, other: int) -> float:
         return _contrast(*self.impedance[self.of_zone[[zone, other]]])
@@ -35,7 +37,8 @@ def group_surfaces(board: Board, cutoff: float) -> Surfaces:
         if all(_contrast(own, impedances[other]) > ALIKE for other in zones):
             zones.append(zone)
     of_zone = [np.argmin([_contrast(own, impedances[z]) for z in zones]) for own in impedances]
-    return Surfaces(zones, np.array(of_zone), impedances[zones])
+    uniform = _contrast(impedances, impedances[0]) < INDISTINGUISHABLE
+    return Surfaces(zones, np.array(of_zone), impedances[zones], uniform)
 
 
 def _contrast(one: NDArray, other: NDArray) -> float:

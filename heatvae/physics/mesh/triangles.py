@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 from netgen.geom2d import SplineGeometry
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 from skfem import MeshTri
 
 from heatvae.case.model import Point
@@ -17,8 +18,10 @@ from heatvae.physics.mesh.split import Surfaces
 
 GRADING = 0.7
 # Sizes as shares of the spacing, or of a held edge's length where that is shorter.
-AT_HELD_END, AT_CORNER, FINEST_BORDER = 1 / 200, 1 / 8, 1 / 6
+AT_HELD_END, AT_CORNER, FINEST_BORDER = 1 / 500, 1 / 3, 1 / 6
 SHARP_TURN = math.radians(35)
+# A region with more corners than this is taken to be round.
+MOST_SHARP_CORNERS = 16
 DECAY_LENGTHS_PER_TRIANGLE = 3
 
 
@@ -33,11 +36,8 @@ def triangulate(board: Board, surfaces: Surfaces, spacing: float) -> tuple[MeshT
 
     # Netgen's tolerances are absolute, so it meshes a plate of unit length.
     geometry = SplineGeometry()
-    corners = list(dict.fromkeys(corner for line in sides for corner in line))
-    number = {
-        corner: geometry.AppendPoint(*(corner - origin) / scale, maxh=size / scale)
-        for corner, size in zip(corners, _corner_sizes(board, corners, spacing), strict=True)
-    }
+    corners = dict.fromkeys(corner for line in sides for corner in line)
+    number = {corner: geometry.AppendPoint(*(corner - origin) / scale) for corner in corners}
     for (start, end), (left, right) in sides.items():
         zones = [board.zone_of_piece[each - 1] for each in (left, right) if each]
         size = _line_size(board, shapely.LineString([start, end]), zones, spacing)
@@ -56,7 +56,26 @@ def triangulate(board: Board, surfaces: Surfaces, spacing: float) -> tuple[MeshT
             "plate: its outline, holes, regions and patches could not be meshed; "
             "make borders that almost touch meet exactly, or move them apart."
         )
-    return MeshTri(nodes.T.copy(), triangles.T.copy()), board.zone_of_piece[cells["index"] - 1]
+    mesh = _graded(MeshTri(nodes.T.copy(), triangles.T.copy()), _singular_points(board, spacing))
+    centres = shapely.points(mesh.p[:, mesh.t].mean(1).T)
+    return mesh, board.zone_of_piece[shapely.STRtree(board.pieces).nearest(centres)]
+
+
+def _graded(mesh: MeshTri, singular: list[tuple[NDArray, float]]) -> MeshTri:
+    """Splits the triangles that touch each point until they are no larger than its size."""
+    if not singular:
+        return mesh
+    at, size = (np.array(column) for column in zip(*singular, strict=True))
+    _, node = KDTree(mesh.p.T).query(at)
+    while True:
+        allowed = np.full(mesh.nvertices, np.inf)
+        np.minimum.at(allowed, node, size)
+        corners = mesh.p[:, mesh.t]
+        longest = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=0).max(0)
+        (large,) = np.nonzero(longest > allowed[mesh.t].min(0))
+        if not len(large):
+            return MeshTri(mesh.p, mesh.t)
+        mesh = mesh.refined(large)
 
 
 def _line_size(board: Board, line: shapely.LineString, zones: list[int], spacing: float) -> float:
@@ -71,8 +90,9 @@ def _line_size(board: Board, line: shapely.LineString, zones: list[int], spacing
     return min(spacing, max(FINEST_BORDER * spacing, layer))
 
 
-def _corner_sizes(board: Board, corners: list[Point], spacing: float) -> NDArray:
-    singular: list[tuple[NDArray | Point, float]] = []
+def _singular_points(board: Board, spacing: float) -> list[tuple[NDArray, float]]:
+    """Each with the size of the triangles that it needs."""
+    singular = []
     for wall in board.walls:
         following = board.walls[wall.following]
         edges = [edge for edge in (wall.edge, following.edge) if edge]
@@ -85,11 +105,9 @@ def _corner_sizes(board: Board, corners: list[Point], spacing: float) -> NDArray
             held = any(edge.h is None for edge in edges) and not smooth
             singular.append((wall.end, (AT_HELD_END if held else AT_CORNER) * shortest))
     for region in board.plate.regions:
-        if not region.shape.disc:
-            outline = shapely.get_coordinates(polygon_of(region.shape))
-            singular += [(corner, AT_CORNER * spacing) for corner in outline]
-    sizes = np.full(len(corners), spacing)
-    for at, size in singular:
-        here = np.linalg.norm(np.subtract(corners, at), axis=1) <= 2 * board.snap
-        sizes[here] = np.minimum(sizes[here], size)
-    return sizes
+        outline = polygon_of(region.shape)
+        corners = shapely.get_coordinates(outline)
+        if len(corners) <= MOST_SHARP_CORNERS:
+            inside = shapely.contains_xy(board.solid, *corners.T)
+            singular += [(corner, AT_CORNER * spacing) for corner in corners[inside]]
+    return singular
