@@ -115,8 +115,9 @@ def test_kicad_files_come_back_with_only_the_moved_row_changed(
     assert (*ldo.at, ldo.rotation) == approx((*after.parts[0].at, 270), abs=1e-11)
 
 
-def test_other_exports_are_not_rewritten(imported, tmp_path):
-    case = imported(POWERS, EASYEDA)
+@pytest.mark.parametrize("export", [EASYEDA, KICAD_CSV.replace("LDO", "LDO\n")])
+def test_other_exports_are_not_rewritten(imported, tmp_path, export):
+    case = imported(POWERS, export)
     assert rewritten_placement(tmp_path / "board.pos", case, moved(case, "U1", 1e-3)) is None
 
 

@@ -5,13 +5,14 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 # How well a row of cells serves as the header: 0 for not at all, higher for better.
 HeaderScore = Callable[[Sequence[str]], int]
 Span = tuple[int, int]
 
 MAX_TITLE_LINES = 100
-MAX_HEADER_LENGTH = 1_000_000
+_MAX_CHARACTERS_TO_HEADER = 1_000_000
 DELIMITERS = ("\t", ";", ",", "|")
 _WORD = re.compile(r'"[^"]*"(?!\S)|\S+')
 # In aligned text a heading may hold a space, as in "Mid X", "Tj max" and "Power (mW)".
@@ -96,8 +97,9 @@ def is_comment(line: str) -> bool:
 def find_header(lines: Sequence[str], score: HeaderScore) -> tuple[int, Dialect] | None:
     """The index of the best header among the first lines. Titles are words between spaces too,
     so spaces separate cells only where no other character does as well."""
-    numbered = [(index, line) for index, line in enumerate(lines[: 10 * MAX_TITLE_LINES]) if line]
-    numbered = [item for item in numbered[:MAX_TITLE_LINES] if len(item[1]) < MAX_HEADER_LENGTH]
+    first = lines[:MAX_TITLE_LINES]
+    scanned = bisect_right(list(accumulate(map(len, first))), _MAX_CHARACTERS_TO_HEADER)
+    numbered = list(enumerate(first[:scanned]))
 
     def best(candidates: Iterable[tuple[int, Dialect]]) -> tuple[int, Dialect] | None:
         found = max(candidates, key=lambda candidate: score(candidate[1].header), default=None)

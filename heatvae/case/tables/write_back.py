@@ -15,10 +15,11 @@ from heatvae.case.tables.entry import Entry
 from heatvae.case.tables.hotspot import is_floorplan, read_blocks
 from heatvae.case.tables.placement import Export, is_placeholder
 from heatvae.case.tables.quantities import LENGTH
+from heatvae.case.tables.table import Table
 from heatvae.case.tables.write import moved_parts, turn
 from heatvae.case.text import decode, read_bytes
 
-_NUMBER = re.compile(r'[^\s"].*\d[.,]?|\d')
+_NUMBER = re.compile(r'(?:[^\s"].*)?\d[.,]?')
 _AFTER_LINE_BREAK = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")
 # Longest first, since UTF-32's mark starts with UTF-16's.
 _MARKED_ENCODINGS = {
@@ -41,6 +42,8 @@ def rewritten_placement(
     content = read_bytes(path, MAX_TABLE_BYTES)
     text, encoding = decode(content, path)
     lines = _AFTER_LINE_BREAK.split(text)
+    if export and not _one_row_to_a_line(export.table, lines):
+        return None
     moves = _Moves(before, after)
     edits = _export_edits(export, lines, moves) if export else _floorplan_edits(path, moves)
     for index, values, metres in list(edits):
@@ -55,8 +58,16 @@ def rewritten_placement(
 
 def _is_kicad(export: Export) -> bool:
     heading = export.table.header[export.columns["x"].index]
-    one_line_rows = not any("\n" in cell for row in export.table.rows for cell in row)
-    return letters(heading).startswith("posx") and one_line_rows and not export.table.from_workbook
+    return letters(heading).startswith("posx") and not export.table.from_workbook
+
+
+def _one_row_to_a_line(table: Table, lines: list[str]) -> bool:
+    """True of what KiCad writes; a spreadsheet may have added cells with line breaks."""
+    rows = zip(table.row_numbers, table.rows, strict=True)
+    try:
+        return all(table.dialect.cells(lines[number - 1]) == row for number, row in rows)
+    except ValueError:
+        return False
 
 
 class _Moves:
