@@ -12,8 +12,9 @@ from heatvae.case.model import Plate
 from heatvae.physics.blur import strip_at_point, strip_mean
 from heatvae.physics.engine import Footprints
 
-# In cells: the Gaussian that hides where in its cell a part is, and the step of its table.
-BLUR, STEPS_PER_CELL = 0.45, 8
+# In cells: the Gaussian that hides where in its cell a part is, and how much wider it then looks.
+BLUR, HALO = 0.62, 1.5
+STEPS_PER_CELL = 8
 SQUARE_PER_DIAMETER = math.sqrt(math.pi) / 2
 # Widths closer than this ratio share their tables.
 SAME_WIDTH = 1.02
@@ -83,6 +84,7 @@ class Cells(nn.Module):
         self.register_buffer("widths", widths)
         self.register_buffer("between_widths", (widths[1:] + widths[:-1]) / 2)
         cell = math.sqrt(math.prod(plate.size) / count)
+        self.halo = HALO * cell
         self.across, self.up = (
             CellAxis(start, length, max(2, round(length / cell)), widths)
             for start, length in zip(plate.origin, plate.size, strict=True)

@@ -26,9 +26,9 @@ class MeshDraft(Engine):
 
     def __init__(self, mesh: "Mesh", shapes: Footprints) -> None:
         super().__init__(mesh.plate)
-        self.faces: list[int] = [0] if mesh.plate.model == "thin" else shapes.side.unique().tolist()
-        self.cells = Cells(mesh.plate, shapes, CELLS_BY_FACES[len(self.faces)])
-        cells, stand_in = self.cells.on_plate(mesh.board.solid, self.faces)
+        self.sides: list[int] = (shapes.side % len(mesh.faces())).unique().tolist()
+        self.cells = Cells(mesh.plate, shapes, CELLS_BY_FACES[len(self.sides)])
+        cells, stand_in = self.cells.on_plate(mesh.board.solid, self.sides)
         every = stand_in.flatten()
         self.register_buffer("responses", mesh.response(cells, cells)[0][every][:, every])
         self.register_buffer("unheated", mesh.background(cells)[0, every])
@@ -37,6 +37,9 @@ class MeshDraft(Engine):
         stacks = [mesh.board.zones[zone].stack for zone in mesh.surfaces.zones]
         walls = mesh.short_waves.mirrors.nearest(cells.at[0, stand_in[0]])
         self.own_rise = OwnRise(self.cells, shapes, stacks, walls)
+
+    def faces(self) -> tuple[int, ...]:
+        return tuple(self.sides)
 
     def background(self, sites: Footprints) -> Tensor:
         return self._read(self.unheated.expand(len(sites.at), 1, -1), sites)[:, 0]
@@ -51,15 +54,15 @@ class MeshDraft(Engine):
         rises = flux.view(len(flux), len(power), -1) @ self.responses + self.unheated
         shares = torch.ones_like(across[..., :1])
         if self.surfaces.shape[1] > across.shape[-1]:
-            by_column = up @ self.surfaces.repeat(len(self.faces), 1)
+            by_column = up @ self.surfaces.repeat(len(self.sides), 1)
             shares = (by_column.unflatten(-1, (-1, across.shape[-1])) * across[:, :, None]).sum(-1)
         return self._read(rises, sites) + self.own_rise(sources, shares, power, sites)
 
     def _shares(self, shapes: Footprints) -> tuple[Tensor, Tensor]:
         """[B, N, X] and [B, N, F x Y]."""
         across, up = self.cells.shares(shapes)
-        if len(self.faces) > 1:
-            up = torch.cat([up * (shapes.side == face)[..., None] for face in self.faces], -1)
+        if len(self.sides) > 1:
+            up = torch.cat([up * (shapes.side == face)[..., None] for face in self.sides], -1)
         return across, up
 
     def _read(self, rises: Tensor, sites: Footprints) -> Tensor:

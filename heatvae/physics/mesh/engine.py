@@ -17,9 +17,10 @@ from heatvae.physics.mesh.resolution import DEFAULT_TOLERANCE, resolve
 from heatvae.physics.mesh.sampling import Grid, Sampler, Samples
 from heatvae.physics.mesh.short_waves import ShortWaves
 
-
-# `error` compares with a mesh built for this many times the tolerance.
-COARSER = 3.0
+# `error` compares with a mesh for this many times less tolerance, or more if this one is large.
+OTHER_TOLERANCE, LARGE_MESH = 4.0, 25_000
+# A finer mesh takes away only part of the error.
+FINER_MARGIN = 2.0
 SMALLER_THAN_BUILT_FOR = 4
 
 
@@ -37,7 +38,8 @@ class Mesh(Engine):
         super().__init__(plate)
         self.shapes, self.tolerance = _on_cpu(shapes), tolerance
         self.board = Board(plate)
-        resolution = resolve(self.board, tolerance)
+        narrowest = min([max(plate.size), *self.shapes.size[self.shapes.size > 0].tolist()])
+        resolution = resolve(self.board, narrowest, tolerance)
         self.unknowns, self.surfaces, cutoff = (
             resolution.unknowns,
             resolution.surfaces,
@@ -46,7 +48,7 @@ class Mesh(Engine):
         plane = Plane(self.board, resolution.mesh, resolution.zone_of)
         self.conduction = Conduction(plane, resolution.profiles)
         self.sample = Sampler(plane.basis, plane.faces, resolution)
-        self.smallest = min([1 / cutoff, *self.shapes.size[self.shapes.size > 0].tolist()])
+        self.smallest = min(1 / cutoff, narrowest)
         self.long_waves = LongWaves(self.conduction, self.surfaces, cutoff)
         self.short_waves = ShortWaves(self.board, self.surfaces, cutoff, self.smallest)
         unheated = self.conduction.whole_rises(np.zeros((plane.faces, plane.basis.N, 1)))
@@ -96,7 +98,7 @@ class Mesh(Engine):
 
     @torch.no_grad()
     def error(self, sources: Footprints, power: Tensor) -> float:
-        """The largest change on a coarser mesh, over the parts' means, nine points on each, and
+        """The largest change on another mesh, over the parts' means, nine points on each, and
         points all over both faces."""
         sources = _on_cpu(sources)
         nine = torch.cartesian_prod(*[torch.tensor([-0.3, 0, 0.3])] * 2)
@@ -107,12 +109,14 @@ class Mesh(Engine):
             None
         ]
         sites = sites.join(Footprints.points(spread, 0)).join(Footprints.points(spread, 1))
-        fine, coarse = (e.rise(sources, power, sites) for e in (self, self._coarser))
-        return float((fine - coarse).abs().max() / fine.abs().max().clamp_min(1e-300))
+        own, other = (engine.rise(sources, power, sites) for engine in (self, self._other))
+        margin = FINER_MARGIN if self._other.tolerance < self.tolerance else 1.0
+        return margin * float((own - other).abs().max() / own.abs().max().clamp_min(1e-300))
 
     @cached_property
-    def _coarser(self) -> "Mesh":
-        return Mesh(self.plate, self.shapes, COARSER * self.tolerance)
+    def _other(self) -> "Mesh":
+        factor = OTHER_TOLERANCE if self.unknowns > LARGE_MESH else 1 / OTHER_TOLERANCE
+        return Mesh(self.plate, self.shapes, factor * self.tolerance)
 
     def _heated(
         self, sources: Footprints, power: Tensor | None, sites: Footprints, samples: Samples

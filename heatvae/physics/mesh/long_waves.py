@@ -32,7 +32,7 @@ class LowPass:
     def around(self, conduction: Conduction, watts: NDArray, faces: list[int]) -> NDArray:
         """F G F. Only `faces` of the result are valid."""
         loads, rises = np.zeros_like(watts), np.zeros_like(watts)
-        for face in np.flatnonzero(watts.any((1, 2))):
+        for face in np.flatnonzero(watts.any((1, 2))).tolist():
             loads[face] = self.values @ self.shifted.solve(watts[face] + 0j).real
         unfiltered = conduction.rises(loads)
         for face in faces:
@@ -80,7 +80,7 @@ class LongWaves:
         """The same for [R, T, F x D] arrays."""
         rises = np.zeros_like(watts)
         for index, term in enumerate(self.terms):
-            (loaded,) = watts[:, index].any(1).nonzero()
+            loaded = np.flatnonzero(watts[:, index].any(1))
             for first in range(0, len(loaded), LOADS_AT_ONCE):
                 some = loaded[first : first + LOADS_AT_ONCE]
                 loads = watts[some, index].T.reshape(self.faces, -1, len(some))

@@ -10,9 +10,11 @@ from torch import Tensor
 from heatvae.physics.engine import Footprints
 from heatvae.physics.mesh.board import Board, Wall
 
-# In units of 1 / cutoff: the lengths over which a mirror fades at its ends and behind its wall,
-# and the depth at which a cooled wall's strength is matched.
-END_FADE, BACK_FADE, TYPICAL_DEPTH = 4.0, 0.5, 0.7
+# In units of 1 / cutoff: the length over which a mirror fades at its ends, the same for a point
+# behind its wall, and the depth at which a cooled wall's strength is matched.
+END_FADE, BACK_FADE, TYPICAL_DEPTH = 4.0, 0.02, 0.7
+# The same for a footprint that crosses the wall's line, as a share of its half width.
+CROSSING_FADE = 0.3
 BLOCKING_TURN = math.radians(30)
 # A hole with a shorter perimeter, in units of 1 / cutoff, makes no image worth its cost.
 SMALLEST_RING = 6.0
@@ -64,40 +66,49 @@ class Mirrors:
 
     def images(self, sources: Footprints) -> Images:
         with torch.no_grad():
-            at, every = sources.at[:, :, None], torch.arange(len(self.walls))
-            depth = ((at[..., None, :] - self.start[self.walls]) * self.normal[self.walls]).sum(-1)
+            each, every = (
+                sources.pick(slice(None), slice(None), None),
+                torch.arange(len(self.walls)),
+            )
+            offset = each.at[..., None, :] - self.start[self.walls]
+            depth = (offset * self.normal[self.walls]).sum(-1)
             near = depth.amax(-1) < self.reach + sources.size.amax(-1, keepdim=True) / 2
-            wanted = (near & (self.view(at, every) > 0)) | (every == 0)
+            wanted = (near & (self.view(each, every) > 0)) | (every == 0)
         layout, source, mirror = wanted.nonzero(as_tuple=True)
         real, flip, pivot = sources.pick(layout, source), self.flip[mirror], self.pivot[mirror]
         at = pivot + (flip * (real.at - pivot)[:, None]).sum(-1)
         size = torch.where(flip[:, :1, 0].abs() > math.sqrt(0.5), real.size, real.size.flip(-1))
-        strength = self.strength[mirror] * self.view(real.at, mirror)
+        strength = self.strength[mirror] * self.view(real, mirror)
         return Images(layout, source, mirror, real._replace(at=at, size=size), strength)
 
     def nearest(self, at: Tensor) -> Tensor:
         """[Q, 4] of the wall that each point feels most: its normal, offset and strength."""
         (mirror,) = (self.walls[:, 0] == self.walls[:, 1]).nonzero()[1:].T
         wall = self.walls[mirror, 0]
-        normal, seen = self.normal[wall], self.view(at[:, None], mirror) ** 2
+        normal, seen = self.normal[wall], self.view(Footprints.points(at[:, None]), mirror) ** 2
         offset = (normal * self.start[wall]).sum(1)
         best = (seen * torch.exp(-(at @ normal.T - offset).abs() * self.cutoff)).argmax(1)
         strength = self.strength[mirror[best]] * seen.gather(1, best[:, None])[:, 0]
         return torch.column_stack([normal[best], offset[best], strength])
 
-    def view(self, at: Tensor, mirror: Tensor) -> Tensor:
+    def view(self, shapes: Footprints, mirror: Tensor) -> Tensor:
         """The square root of the share of its surroundings that each mirror fills."""
-        first, second = (self._wall_view(at, wall) for wall in self.walls[mirror].unbind(-1))
+        first, second = (self._wall_view(shapes, wall) for wall in self.walls[mirror].unbind(-1))
         corner = self.walls[mirror, 0] != self.walls[mirror, 1]
         return torch.where(mirror == 0, 1, torch.where(corner, first * second, first))
 
-    def _wall_view(self, at: Tensor, wall: Tensor) -> Tensor:
-        offset = at - self.start[wall]
-        along, depth = (offset * self.tangent[wall]).sum(-1), (offset * self.normal[wall]).sum(-1)
+    def _wall_view(self, shapes: Footprints, wall: Tensor) -> Tensor:
+        offset, normal = shapes.at - self.start[wall], self.normal[wall]
+        along, depth = (offset * self.tangent[wall]).sum(-1), (offset * normal).sum(-1)
         past = smooth_step((along[..., None] - self.span[wall]) * self.cutoff / END_FADE + 0.5)
         share = past[..., 0] - past[..., 1]
         root = share * math.sqrt(1.01) / torch.sqrt(share + 0.01)  # With a finite slope at 0.
-        return root * smooth_step(depth * self.cutoff / BACK_FADE + 1)
+        # A footprint that crosses the wall's line, beyond a corner, would overlap its own image.
+        half = (
+            torch.where(shapes.disc, shapes.size[..., 0], (shapes.size * normal.abs()).sum(-1)) / 2
+        )
+        fade = BACK_FADE / self.cutoff + CROSSING_FADE * half
+        return root * smooth_step((depth - half) / fade + 1)
 
 
 def _reflected_share(board: Board, wall: Wall, cutoff: float) -> float:

@@ -37,7 +37,7 @@ class OwnRise(nn.Module):
 
     def _tabulate(self, stacks: list[Plate], kinds: Tensor) -> Tensor:
         widths, axis = self.cells.widths, self.cells.across
-        touching = (widths[:, None] + widths) / 2 + axis.cell
+        touching = (widths[:, None] + widths) / 2 + self.cells.halo
         apart = touching[..., None] * torch.linspace(0, FURTHEST, STEPS + 1)
         spreads = float(2 * apart.max()) ** 2 * np.exp(-np.arange(60.0))
         weights = torch.tensor(
@@ -64,9 +64,7 @@ class OwnRise(nn.Module):
     ) -> Tensor:
         """[B, C, M], with `shares` [B, N, S] of each source on each surface."""
         count, (layouts, site_count) = sources.side.shape[1], sites.side.shape
-        span, site_span = (
-            (as_rectangles(s) + self.cells.across.cell) / 2 for s in (sources, sites)
-        )
+        span, site_span = ((as_rectangles(s) + self.cells.halo) / 2 for s in (sources, sites))
         with torch.no_grad():
             x, y = (
                 (sites.at[:, :, None, axis] - sources.at[:, None, :, axis].contiguous())

@@ -13,7 +13,7 @@ from heatvae.physics.mesh.board import Board
 from heatvae.physics.mesh.split import passed_share
 
 # Borders stir up waves shorter than any that a filtered load holds.
-SHORTEST_WAVE, BORDER_WEIGHT = 6, 0.05
+SHORTEST_WAVE, BORDER_WEIGHT = 6, 0.015
 WAVES = 14
 
 

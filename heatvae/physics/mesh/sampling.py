@@ -111,7 +111,7 @@ class Sampler:
         )
 
     def _surface_shares(self, triangle: Tensor, unit: Tensor, side: Tensor) -> Tensor:
-        """[Q, S] A point's own surface, which gives way to a better one just before their border."""
+        """[Q, S] A point's own surface, giving way to a better one just before their border."""
         hats = torch.cat([1 - unit.sum(1, keepdim=True), unit], 1)
         shares = hats.new_zeros(len(hats), self.surface_count)
         shares = shares.scatter_add(1, self.at_corner[side, triangle], hats) ** BORDER_SHARPNESS

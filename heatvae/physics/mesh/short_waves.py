@@ -40,7 +40,7 @@ class ShortWaves:
         total = sites.at.new_zeros(*sites.side.shape, sources.side.shape[1])
         for image, site in self._near(images.shapes, images.layout, sites):
             layout, source = images.layout[image], images.source[image]
-            seen = self.mirrors.view(sites.at[layout, site], images.mirror[image])
+            seen = self.mirrors.view(sites.pick(layout, site), images.mirror[image])
             weight = present[layout, source] * shares[layout, site]
             weight = weight * (images.strength[image] * seen)[:, None]
             pair, surface = weight.nonzero(as_tuple=True)
@@ -104,7 +104,10 @@ class ShortWaves:
                 self._within_reach(y, shape.size[1]),
             )
             if mirror not in views:
-                views[mirror] = self.mirrors.view(nodes, images.mirror[image])[..., None] * shares
+                views[mirror] = (
+                    self.mirrors.view(Footprints.points(nodes), images.mirror[image])[..., None]
+                    * shares
+                )
             for surface in present[layout, source].nonzero()[:, 0].tolist():
                 row = 4 * surface + 2 * shape.side + side
                 rise = self._window(shape, x[columns], y[rows], row)
