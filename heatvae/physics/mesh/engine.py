@@ -21,6 +21,7 @@ from heatvae.physics.mesh.short_waves import ShortWaves
 OTHER_TOLERANCE, LARGE_MESH = 4.0, 25_000
 # A finer mesh takes away only part of the error.
 FINER_MARGIN = 2.0
+SPREAD_POINTS = 200
 SMALLER_THAN_BUILT_FOR = 4
 
 
@@ -40,11 +41,8 @@ class Mesh(Engine):
         self.board = Board(plate)
         narrowest = min([max(plate.size), *self.shapes.size[self.shapes.size > 0].tolist()])
         resolution = resolve(self.board, narrowest, tolerance)
-        self.unknowns, self.surfaces, cutoff = (
-            resolution.unknowns,
-            resolution.surfaces,
-            resolution.cutoff,
-        )
+        self.unknowns, self.surfaces = resolution.unknowns, resolution.surfaces
+        cutoff = resolution.cutoff
         plane = Plane(self.board, resolution.mesh, resolution.zone_of)
         self.conduction = Conduction(plane, resolution.profiles)
         self.sample = Sampler(plane.basis, plane.faces, resolution)
@@ -105,9 +103,8 @@ class Mesh(Engine):
         on_parts = (sources.at[:, :, None] + nine * sources.size[:, :, None]).flatten(1, 2)
         sites = sources.join(Footprints.points(on_parts, sources.side.repeat_interleave(9, 1)))
         mesh = self.conduction.plane.basis.mesh
-        spread = torch.tensor(mesh.p[:, mesh.t[:, :: max(1, mesh.nelements // 200)]].mean(1).T)[
-            None
-        ]
+        triangles = mesh.t[:, :: max(1, mesh.nelements // SPREAD_POINTS)]
+        spread = torch.tensor(mesh.p[:, triangles].mean(1).T)[None]
         sites = sites.join(Footprints.points(spread, 0)).join(Footprints.points(spread, 1))
         own, other = (engine.rise(sources, power, sites) for engine in (self, self._other))
         margin = FINER_MARGIN if self._other.tolerance < self.tolerance else 1.0
@@ -142,10 +139,8 @@ class Mesh(Engine):
         if constant and self.remembered and all(map(torch.equal, key, self.remembered[0])):
             return self.remembered[1]
         samples = self.sample(sources)
-        loads, weights = (
-            samples.loads(self.unheated.numel()),
-            self.long_waves.weights(samples.present),
-        )
+        loads = samples.loads(self.unheated.numel())
+        weights = self.long_waves.weights(samples.present)
         if power is None:
             watts = weights[..., None] * loads[:, :, None]
         else:
