@@ -61,6 +61,10 @@ class Engine(nn.Module, ABC):
     def check(self, sources: Footprints) -> None:
         """Raise InputError for shapes that this engine cannot answer accurately."""
 
+    def faces(self) -> tuple[int, ...]:
+        """The faces with a field of their own that this engine gives; a thin plate has one."""
+        return (0,) if self.plate.model == "thin" else (0, 1)
+
     def background(self, sites: Footprints) -> Tensor:
         """[B, M] mean rise over each site with all parts off."""
         return sites.at.new_zeros(sites.side.shape)

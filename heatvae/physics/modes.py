@@ -77,12 +77,16 @@ class Modes(nn.Module):
     def amplitudes(self, sources: Footprints, power: Tensor, side: int) -> Tensor:
         """[B, C, Y, X] each mode's rise on one face."""
         round_columns = sources.disc.any(0)
+        radii = (sources.size[..., 0] * sources.disc / 2)[:, round_columns].unique()
         x, y = self.factors(sources)
         total = x.new_zeros(len(x), len(power), *self.gain.shape[2:])
         for face in sources.side.unique().tolist():
             watts = power * (sources.side == face)[:, None]
             flux = ((watts * ~round_columns)[..., None] * y[:, None]).mT @ x[:, None]
-            if round_columns.any():
+            if len(radii) == 1:  # Equal discs share one transform, so their centres can be summed.
+                centres = ((watts * round_columns)[..., None] * y[:, None]).mT @ x[:, None]
+                flux = flux + centres * disc_transform(radii * self.squared.sqrt())
+            elif len(radii):
                 for block in self.blocks(round_columns.nonzero()[:, 0], len(x)):
                     means = self.dense(sources.pick(slice(None), block))
                     flux = flux + torch.einsum("bcn,bnyx->bcyx", watts[..., block], means)

@@ -28,20 +28,23 @@ def into_footprint(place: Tensor, disc: Tensor) -> Tensor:
 def find_peaks(
     engine: Engine, sources: Footprints, power: Tensor, regions: Footprints
 ) -> tuple[Tensor, Tensor]:
-    """[M] the hottest rise in each region, and [M, 2] where; one layout, and `power` is [N]."""
-    regions = regions.pick(0)
+    """[B, M] the hottest rise in each region, and [B, M, 2] where; `power` is [N]."""
+    shape, facing = regions.side.shape, _towards_neighbours(sources, power, regions).flatten(0, 1)
+    regions = Footprints(*(member.flatten(0, 1) for member in regions))
 
     def survey(rows: Tensor, place: Tensor) -> tuple[Tensor, Tensor]:
         region = regions.pick(rows, None)
         place = into_footprint(place, region.disc)
-        at = (region.at + place * region.size / 2).reshape(1, -1, 2)
-        side = region.side.expand(place.shape[:2]).reshape(1, -1)
-        rise = engine.rise(sources, power[None], Footprints.points(at, side))
+        points = Footprints.points(region.at + place * region.size / 2, region.side)
+        if shape[0] == 1:
+            together = Footprints(*(member.flatten(0, 1)[None] for member in points))
+            rise = engine.rise(sources, power[None], together)
+        else:
+            rise = engine.rise(sources.pick(rows // shape[1]), power[None], points)
         return rise.reshape(place.shape[:2]), place
 
     everyone = torch.arange(len(regions.at), device=power.device)
     grid = _square(SEEDS_ACROSS, power).expand(len(everyone), -1, 2) * 0.98
-    facing = _towards_neighbours(sources.pick(0), power, regions)
     rise, place = survey(everyone, torch.cat([grid, facing], 1))
     # The best grid node and the best neighbour may stand on different hills: climb both.
     on_grid = rise[:, : grid.shape[1]].argmax(1)
@@ -77,16 +80,18 @@ def find_peaks(
     higher = best[second] > peak[rows[second]]
     peak[rows[second][higher]] = best[second][higher]
     place[rows[second][higher]] = best_place[second][higher]
-    return peak, regions.at + place * regions.size / 2
+    return peak.view(shape), (regions.at + place * regions.size / 2).view(*shape, 2)
 
 
 def _towards_neighbours(sources: Footprints, power: Tensor, regions: Footprints) -> Tensor:
-    """[M, K, 2] the centres of the sources likeliest to raise a hot spot in each region, in
+    """[B, M, K, 2] the centres of the sources likeliest to raise a hot spot in each region, in
     shares of its half size."""
-    offset = sources.at - regions.at[:, None]
-    gap = (offset.abs() - regions.size[:, None] / 2).clamp_min(0).norm(dim=-1)
-    pull = power / (gap + sources.size.mean(-1) / 2)
-    nearest = pull.topk(min(NEIGHBOUR_SEEDS, len(power))).indices
-    half = (regions.size[:, None] / 2).clamp_min(1e-300)
-    place = (offset.gather(1, nearest[..., None].expand(-1, -1, 2)) / half).clamp(-1e6, 1e6)
-    return torch.cat([torch.zeros_like(half), place], 1)
+    nearest = []
+    for at, size in zip(regions.at.split(256, 1), regions.size.split(256, 1), strict=True):
+        gap = (sources.at[:, None] - at[:, :, None]).abs() - size[:, :, None] / 2
+        pull = power / (gap.clamp_min(0).norm(dim=-1) + sources.size[:, None].mean(-1) / 2)
+        nearest.append(pull.topk(min(NEIGHBOUR_SEEDS, len(power))).indices)
+    centres = sources.at[torch.arange(len(sources.at))[:, None, None], torch.cat(nearest, 1)]
+    half = (regions.size[:, :, None] / 2).clamp_min(1e-300)
+    place = ((centres - regions.at[:, :, None]) / half).clamp(-1e6, 1e6)
+    return torch.cat([torch.zeros_like(half), place], 2)

@@ -11,7 +11,7 @@ from heatvae.physics.engine import Engine, Footprints
 from heatvae.physics.modes import Modes
 from heatvae.physics.stack import impedance
 
-FEWEST_MODES, MOST_MODES = 16, 48
+FEWEST_MODES, MOST_MODES = 20, 48
 # The square with a disc's second moment.
 SQUARE_PER_DIAMETER = math.sqrt(3) / 2
 
@@ -25,13 +25,13 @@ class SeriesDraft(Engine):
     def __init__(self, plate: Plate, shapes: Footprints) -> None:
         super().__init__(plate)
         length = math.sqrt(math.prod(plate.size))
-        typical = float(shapes.size.mean(-1).quantile(0.25))
-        cutoff = math.pi * min(MOST_MODES, max(FEWEST_MODES, 2.5 * length / typical)) / length
+        typical = float(shapes.size[shapes.size > 0].quantile(0.25))
+        cutoff = math.pi * min(MOST_MODES, max(FEWEST_MODES, 4 * length / typical)) / length
         self.modes = Modes(plate, cutoff)
         squared = self.modes.squared.numpy()
-        taper = np.exp(-4 * (squared / cutoff**2) ** 4)  # A sharp cut would ring.
+        taper = np.exp(-3 * (squared / cutoff**2) ** 6)  # A sharp cut would ring.
         self.modes.set_impedance(impedance(plate, squared) * taper)
-        self.faces: list[int] = [0] if plate.model == "thin" else shapes.side.unique().tolist()
+        self.used_faces: list[int] = [0] if plate.model == "thin" else shapes.side.unique().tolist()
 
     def _factors(self, shapes: Footprints) -> tuple[Tensor, Tensor]:
         size = torch.where(shapes.disc[..., None], shapes.size * SQUARE_PER_DIAMETER, shapes.size)
@@ -48,12 +48,15 @@ class SeriesDraft(Engine):
         def flux(watts: Tensor) -> Tensor:
             return (watts[..., None] * y[:, None]).mT @ x[:, None]
 
-        def read(amplitudes: Tensor) -> Tensor:
+        def read(amplitudes: Tensor | int) -> Tensor:
             return ((site_y[:, None] @ amplitudes) * site_x[:, None]).sum(-1)
 
-        gain = self.modes.gain
-        if len(self.faces) == 1:
-            return read(flux(power) * gain[self.faces[0], self.faces[0]])
-        top, bottom = (flux(power * (sources.side == face)[:, None]) for face in (0, 1))
-        on_top, below = (read(top * gain[0, side] + bottom * gain[1, side]) for side in (0, 1))
-        return torch.where(sites.side[:, None] == 0, on_top, below)
+        faces, gain = self.used_faces, self.modes.gain
+        if len(faces) == 1:
+            fluxes = {faces[0]: flux(power)}
+        else:
+            fluxes = {face: flux(power * (sources.side == face)[:, None]) for face in faces}
+        rises = [
+            read(sum(each * gain[face, side] for face, each in fluxes.items())) for side in faces
+        ]
+        return rises[0] if len(faces) == 1 else torch.where(sites.side[:, None] == 0, *rises)

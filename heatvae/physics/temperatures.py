@@ -49,6 +49,11 @@ class Temperatures:
     peak_side: Tensor  # [C]
     objective: float  # the hottest temperature in C, or minus the smallest margin
 
+    @property
+    def hottest(self) -> float:
+        """The size of the largest rise, on the plate or in a junction."""
+        return float(torch.cat([self.peak, self.junction.flatten()]).abs().max())
+
 
 def heat_sources(case: Case) -> tuple[Footprints, Tensor]:
     """The heated parts and their powers [C, N]."""
@@ -83,8 +88,8 @@ def temperatures(engine: Engine, case: Case) -> Temperatures:
     for watts in power:
         regions = parts.join(_warm_cells(engine, case, sources, watts))
         rise, at = find_peaks(engine, sources, watts, regions)
-        found.append((rise, at, regions.side[0]))
-    maximum, at, side = (torch.stack(column) for column in zip(*found, strict=True))
+        found.append((rise, at, regions.side))
+    maximum, at, side = (torch.cat(column) for column in zip(*found, strict=True))
     maximum[:, :count] = torch.maximum(maximum[:, :count], mean)
     peak, hottest = maximum.max(1)
     each = torch.arange(len(power))
@@ -112,8 +117,8 @@ def _warm_cells(engine: Engine, case: Case, sources: Footprints, watts: Tensor) 
     marked = [x.new_tensor(e.start).lerp(x.new_tensor(e.end), along) for e in plate.edges]
     marked += [x.new_tensor([patch.shape.at]) for patch in plate.patches]
     best = []
-    for side in range(len(SIDES)):
+    for side in engine.faces():
         on_plate = ~engine.field(sources, watts[None], x, y, side).flatten().isnan()
         points = Footprints.points(torch.cat([nodes[on_plate], *marked])[None], side)
         best.append(points.at[0, engine.rise(sources, watts[None], points).argmax()])
-    return Footprints.points(torch.stack(best)[None], torch.tensor([[0, 1]]))
+    return Footprints.points(torch.stack(best)[None], torch.tensor([engine.faces()]))

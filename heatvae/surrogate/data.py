@@ -1,0 +1,108 @@
+"""The data module: parts are drawn per step, and their fields are made on the device."""
+
+import zlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from lightning import LightningDataModule
+from torch import Tensor, nn
+
+from heatvae.settings import DataSettings
+from heatvae.surrogate.domain import Domain, Samples
+from heatvae.surrogate.holdout import random_draws
+
+# Continuous positions reach this far past the edges, so that an edge is no extrapolation.
+OVERSHOOT = 0.015
+
+
+class Batch(NamedTuple):
+    samples: Samples
+    fields: Tensor
+    noise: Tensor | None
+
+
+class Drawn(NamedTuple):
+    samples: Samples
+    noise: Tensor | None = None
+
+
+class FieldData(LightningDataModule):
+    """A batch depends only on the seed, the stream, the step and the rank, so a resumed run
+    equals an unbroken one and every rank has samples of its own."""
+
+    def __init__(
+        self,
+        domain: Domain,
+        fields: nn.Module,
+        settings: DataSettings,
+        *,
+        seed: int = 0,
+        stream: str = "",
+        steps_per_round: int = 100,
+        noise_width: int = 0,
+    ) -> None:
+        super().__init__()
+        self.domain, self.fields, self.settings = domain, fields, settings
+        self.entropy = [seed, zlib.crc32(stream.encode())]
+        self.steps_per_round, self.noise_width = steps_per_round, noise_width
+
+    def draw(self, step: int, rank: int = 0) -> Drawn:
+        random = np.random.default_rng([*self.entropy, step, rank])
+        count, grid = self.settings.batch, self.settings.grid
+        strata = random.permuted(np.tile(np.arange(count), (7, 1)), axis=1).T
+        draws = (strata + random.random((count, 7))) / count  # A Latin hypercube.
+        if grid:
+            draws[:, :2] = np.floor(draws[:, :2] * grid) / (grid - 1)
+        else:
+            draws[:, :2] = draws[:, :2] * (1 + 2 * OVERSHOOT) - OVERSHOOT
+        noise = random.standard_normal((count, self.noise_width), dtype=np.float32)
+        return Drawn(self.domain.samples(torch.from_numpy(draws)), torch.from_numpy(noise))
+
+    def train_dataloader(self) -> "_Round":
+        return _Round(self)
+
+    def val_dataloader(self) -> "_Batches":
+        return self._held_out("validation", self.settings.validation)
+
+    def test_dataloader(self) -> "_Batches":
+        return self._held_out("test", self.settings.test)
+
+    def _held_out(self, name: str, count: int) -> "_Batches":
+        return _Batches(Drawn(self.domain.samples(d)) for d in random_draws(name, count).split(64))
+
+    def on_after_batch_transfer(self, batch: Drawn, dataloader_idx: int) -> Batch:
+        device = batch.samples.at.device
+        if next(self.fields.buffers()).device != device:
+            self.fields.to(device)
+        return Batch(batch.samples, self.fields(batch.samples), batch.noise)
+
+
+class _Batches:
+    """Lightning would take a plain list for several loaders."""
+
+    def __init__(self, batches: Iterator[Drawn]) -> None:
+        self.batches = list(batches)
+
+    def __len__(self) -> int:
+        return len(self.batches)
+
+    def __iter__(self) -> Iterator[Drawn]:
+        return iter(self.batches)
+
+
+class _Round:
+    """The steps from the trainer's present one to the next validation."""
+
+    def __init__(self, data: FieldData) -> None:
+        self.data = data
+
+    def __len__(self) -> int:
+        return self.data.steps_per_round
+
+    def __iter__(self) -> Iterator[Drawn]:
+        trainer = self.data.trainer
+        first, rank = (trainer.global_step, trainer.global_rank) if trainer else (0, 0)
+        for step in range(first, first + len(self)):
+            yield self.data.draw(step, rank)

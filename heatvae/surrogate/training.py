@@ -1,0 +1,127 @@
+"""Both stages in order, with the first one cached."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock
+from lightning import Callback
+from lightning.pytorch.loggers import Logger
+
+from heatvae.errors import HeatvaeError
+from heatvae.physics.engine import Engine
+from heatvae.settings import Settings, StageSettings
+from heatvae.surrogate import fitting
+from heatvae.surrogate.data import FieldData
+from heatvae.surrogate.domain import Domain
+from heatvae.surrogate.fields import EngineFields, fastest_fields
+from heatvae.surrogate.holdout import random_draws
+from heatvae.surrogate.model import Surrogate, make_field_encoder
+from heatvae.surrogate.plugin import source_digest
+from heatvae.surrogate.stages import Autoencoder, BetaVae
+
+# Raise this when a change to the networks or the data makes cached stages unfit for use.
+STAGE_VERSION = 1
+SECOND_STAGE_ONLY = ("beta", "kl", "freeze_decoder", "harmonics")
+
+
+def first_stage_key(domain: Domain, settings: Settings) -> str:
+    """A hash of all that affects the AE."""
+    target = settings.model.decoder.get("_target_")
+    model = {k: v for k, v in asdict(settings.model).items() if k not in SECOND_STAGE_ONLY}
+    data = {k: v for k, v in asdict(settings.data).items() if k != "test"}
+    schedule = fitting.budgeted(settings.train.ae, settings.train.budget)
+    return _digest(
+        STAGE_VERSION, asdict(domain), settings.seed, settings.engine, asdict(settings.series),
+        model, data, asdict(schedule), target and source_digest(target),
+        fitting.precision(settings), settings.trainer.devices,
+    )  # fmt: skip
+
+
+def run_key(domain: Domain, settings: Settings) -> str:
+    """A hash of all that affects the trained model."""
+    train = {k: v for k, v in asdict(settings.train).items() if k != "cache"}
+    return _digest(first_stage_key(domain, settings), asdict(settings.model), train)
+
+
+def _digest(*values: Any) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
+
+
+@dataclass
+class Training:
+    """One model's training. `folder` takes its checkpoints, and `cache` the shared AEs."""
+
+    domain: Domain
+    engine: Engine
+    settings: Settings
+    folder: Path
+    cache: Path
+    loggers: Sequence[Logger] = ()
+    callbacks: Sequence[Callback] = ()
+
+    def __post_init__(self) -> None:
+        exact = EngineFields(self.domain, self.engine)
+        self.background, self.fields = exact.background, fastest_fields(self.domain, exact)
+        typical = self.fields(self.domain.samples(random_draws("scale", 64)))
+        self.variance = float(typical.var(0).mean())
+        peak = float(f"{typical.amax((1, 2)).median():.2g}")
+        self.field_scale = peak if self.settings.model.scale_fields else 1.0
+
+    def run(self) -> Surrogate:
+        model, history = self._new_model("vae"), {}
+        if self.settings.train.pretrain:
+            autoencoder = self._first_stage()
+            model.decoder.load_state_dict(autoencoder.model.decoder.state_dict())
+            history["ae"] = autoencoder.history
+        schedule = fitting.budgeted(self.settings.train.vae, self.settings.train.budget)
+        vae = BetaVae(model, schedule, self.settings.train.peak_weight)
+        checkpoint = self.folder / "checkpoints" / f"vae-{run_key(self.domain, self.settings)}.ckpt"
+        data = self._data("vae", schedule, self.settings.model.latent)
+        fitting.fit(vae, data, self.settings, checkpoint, self.loggers, self.callbacks)
+        model.record["history"] = history | {"vae": vae.history}
+        return model.cpu().eval().requires_grad_(False)
+
+    def _first_stage(self) -> Autoencoder:
+        """The cached AE. Whoever holds the lock trains or resumes it, and the others wait."""
+        folder = self.cache / first_stage_key(self.domain, self.settings)
+        folder.mkdir(parents=True, exist_ok=True)
+        schedule = fitting.budgeted(self.settings.train.ae, self.settings.train.budget)
+        with FileLock(folder / "lock"):
+            for attempt in range(self.settings.train.restarts + 1):
+                model = self._new_model(f"ae{attempt}")
+                self._seed(f"encoder{attempt}")
+                stage = Autoencoder(make_field_encoder(self.settings.model), model, schedule)
+                data = self._data(f"ae{attempt}", schedule, 0)
+                checkpoint = folder / f"attempt-{attempt}.ckpt"
+                fitting.fit(stage, data, self.settings, checkpoint, self.loggers, (), self.variance)
+                if not fitting.stalled(stage, self.variance):
+                    return stage
+        raise HeatvaeError(
+            f"The autoencoder stalled in each of {attempt + 1} attempts. Raise train.budget or "
+            "train.restarts, or change train.ae.lr."
+        )
+
+    def _seed(self, stream: str) -> None:
+        torch.manual_seed(int(_digest(self.settings.seed, stream), 16))
+
+    def _new_model(self, stream: str) -> Surrogate:
+        self._seed(stream)
+        model = Surrogate(self.domain, self.settings.model, self.field_scale)
+        model.background.copy_(self.background)
+        return model
+
+    def _data(self, stream: str, schedule: StageSettings, noise_width: int) -> FieldData:
+        return FieldData(
+            self.domain,
+            self.fields,
+            self.settings.data,
+            seed=self.settings.seed,
+            stream=stream,
+            steps_per_round=fitting.steps_per_round(schedule),
+            noise_width=noise_width,
+        )
