@@ -1,4 +1,4 @@
-"""Every setting, with its default. Hydra uses these classes as the schema of `conf/`."""
+"""Every setting, with its default. They are the schema and the base of `conf/`."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -8,10 +8,10 @@ from pydantic import AfterValidator, ConfigDict, TypeAdapter, ValidationError
 
 from heatvae.errors import InputError
 
+MODEL_FILE = "surrogate.safetensors"
+
 
 def one_of(*choices: Any) -> AfterValidator:
-    """OmegaConf has no `Literal`, so a choice is checked after composition."""
-
     def check(value: Any) -> Any:
         if value not in choices:
             raise ValueError(f"choose one of {', '.join(map(str, choices))}")
@@ -55,7 +55,7 @@ class DataSettings:
 
 @dataclass
 class StageSettings:
-    """`decay` is `polynomial`, to zero, or `step`: x0.7 after every tenth of `epochs`."""
+    """`decay` is `polynomial`, to zero, or `step`: x0.7 after every ten of the `epochs`."""
 
     steps: Count
     lr: Positive
@@ -138,5 +138,7 @@ def checked(values: "Settings | dict[str, Any]") -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         reason = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "unexpected_keyword_argument":
+            reason = "There is no such setting"
         key = ".".join(map(str, first["loc"]))
         raise InputError(f"{key}={first['input']}: {reason[0].lower()}{reason[1:]}.") from None

@@ -10,14 +10,13 @@ from heatvae.errors import InputError
 from heatvae.physics.images import Images
 from heatvae.physics.temperatures import heat_sources
 from heatvae.report.model_result import ModelResult
-from heatvae.settings import Settings
+from heatvae.settings import MODEL_FILE, Settings
 from heatvae.surrogate import evaluation
 from heatvae.surrogate.domain import Domain
 
 if TYPE_CHECKING:
     from heatvae.surrogate.model import Surrogate
 
-MODEL_FILE = "surrogate.safetensors"
 
 
 def train(

@@ -26,6 +26,10 @@ class ModelResult:
     def metrics(self) -> dict[str, float]:
         return self.evaluation.metrics
 
+    def headline(self) -> dict[str, float]:
+        """This job's row in a sweep's table."""
+        return self.metrics | ({} if self.seconds is None else {"seconds": round(self.seconds, 1)})
+
     def save(self, folder: str | Path) -> None:
         from heatvae.report.folder import write_model_result
 

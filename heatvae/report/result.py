@@ -183,6 +183,15 @@ class Result:
         members = grid.x / unit, grid.y / unit, grid.top + ambient, grid.bottom + ambient
         return FieldResult(*(np.asarray(member.numpy()) for member in members))
 
+    def headline(self) -> dict[str, float]:
+        """This job's row in a sweep's table."""
+        row = {"objective": self.objective, "peak": self.peak.temperature}
+        if self.search:
+            row |= {key: getattr(self.search, key) for key in ("bound", "predicted", "seconds")}
+        if self.case.rules.nets:
+            row["wirelength"] = wirelength(self.case) / self.case.unit_length
+        return row
+
     def save(self, folder: str | Path) -> None:
         """Write the output folder that the command writes."""
         from heatvae.report.folder import write_result

@@ -25,7 +25,7 @@ def lower_bound(case: Case, engine: Engine) -> float:
     )
     if not plate.plain and loads.limit is None and apart:
         bounds.append(density_bound(case, engine))
-    return max(bounds)
+    return float(max(bounds))
 
 
 def _better_rectangle(plate: Plate) -> Plate:

@@ -1,0 +1,2 @@
+# CSV logs only.
+wandb: false

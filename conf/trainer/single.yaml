@@ -1,0 +1,4 @@
+accelerator: auto # CUDA when there is one
+devices: 1
+precision: auto # bf16-mixed for the paper's networks where the hardware has it
+compile: auto # for training on CUDA

@@ -1,0 +1,73 @@
+"""From parsed arguments to one job, or to a sweep of them."""
+
+import argparse
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from heatvae.cli.job import Inputs, Job
+from heatvae.cli.output_folder import output_folder
+from heatvae.errors import InputError
+from heatvae.settings import MODEL_FILE, Settings
+
+
+def dispatch(arguments: argparse.Namespace) -> int:
+    if arguments.command == "dashboard":
+        from heatvae.report.dashboard import publish
+
+        print(publish(arguments.entity, arguments.project))
+        return 0
+    models = _models(arguments.model)
+    inputs = Inputs(
+        arguments.case,
+        next(iter(models.values())),
+        tuple(arguments.parts),
+        tuple(arguments.placement),
+        arguments.mirrored_bottom,
+        arguments.trace_load_cases,
+    )
+    job = Job(arguments.command, inputs, Settings())
+    # Hydra takes a third of a second, which the defaults can do without.
+    if arguments.overrides or arguments.multirun or "" not in models:
+        from heatvae.cli.config import hydra_session, sweep_points
+
+        with hydra_session():
+            points, master = sweep_points(arguments.overrides, arguments.multirun)
+            if inputs.case is None and points[0].case_edits:
+                raise InputError("evaluate uses the model's own plate, so it takes no case.KEY=.")
+            sweeping = arguments.multirun or len(points) > 1 or "" not in models
+            if sweeping and not arguments.show_config:
+                from heatvae.cli.sweep import Sweep
+
+                with output_folder(arguments.out, f"{job.command}-sweep") as folder:
+                    return Sweep(job, points, models, folder).run(master)
+        job = Job(job.command, replace(inputs, case_edits=points[0].case_edits), points[0].settings)
+    if arguments.show_config:
+        print(job.resolved(), end="")
+        return 0
+    return _run_one(job, arguments.out)
+
+
+def _run_one(job: Job, out: Path | None) -> int:
+    case = job.inputs.load() if job.inputs.case is not None else None
+    with output_folder(out, job.command) as folder:
+        if job.command == "train":
+            print(
+                f"Training in {folder}; with --out {folder} a broken run resumes.", file=sys.stderr
+            )
+        print(repr(job.run(case, folder)))
+    if job.command == "train":
+        print(f"\nModel: {folder / MODEL_FILE}", end="")
+    print(f"\nReport: {folder / 'report.html'}")
+    return 0
+
+
+def _models(given: str | None) -> dict[str, str | None]:
+    """The model file, under an empty name; or for a sweep's folder, each job's by its name."""
+    if given is None or not Path(given).is_dir():
+        return {"": given}
+    if Path(given, MODEL_FILE).is_file():
+        return {"": str(Path(given, MODEL_FILE))}
+    if files := sorted(Path(given).glob(f"*/{MODEL_FILE}")):
+        return {file.parent.name: str(file) for file in files}
+    raise InputError(f"{given} holds no {MODEL_FILE}. Give a model, or a folder that train wrote.")
