@@ -1,0 +1,1 @@
+"""The study of the paper: its experiments, figures and claims."""
