@@ -14,6 +14,11 @@ from heatvae.case.model import SIDES, Case, Point
 from heatvae.physics.solution import Solution
 
 FORMAT = 1
+MOST_RUNNERS_UP = 5
+
+
+def runner_up_file(index: int) -> str:
+    return f"runner-up-{index + 1}.yaml"
 
 
 @dataclass(frozen=True)
@@ -137,6 +142,11 @@ class Result:
     @cached_property
     def peak(self) -> Peak:
         return self._peak(int(self.solution.rises.peak.argmax()))
+
+    @cached_property
+    def shown_peak(self) -> Peak:
+        """The peak of `field`, whose load case is the one that sets the objective."""
+        return self._peak(self.solution.worst_load)
 
     @cached_property
     def parts(self) -> list[PartResult]:

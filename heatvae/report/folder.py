@@ -1,0 +1,128 @@
+"""The files of an output folder."""
+
+import io
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from heatvae.case.dump import layout_yaml
+from heatvae.case.tables.write import csv_text, moves_csv
+from heatvae.files import write_atomic
+from heatvae.report.field_picture import field_png
+from heatvae.report.layout_page import layout_page
+from heatvae.report.model_findings import error_facts, model_facts, model_verdict
+from heatvae.report.pages import png_address, render
+from heatvae.report.plan import Plan
+from heatvae.report.result import MOST_RUNNERS_UP, Result, runner_up_file
+
+if TYPE_CHECKING:
+    from heatvae.report.model_result import ModelResult
+
+RECORD = "result.json"
+RESULT_FILES = (
+    RECORD, "report.html", "field.npz", "field.png", "parts.csv", "layout.yaml", "moves.csv",
+    *map(runner_up_file, range(MOST_RUNNERS_UP)),
+    "errors.npz", "errors.png", "fields.png", "training.png",
+)  # fmt: skip
+
+
+def write_result(result: Result, folder: Path) -> None:
+    plan = Plan.of(result)
+    files: dict[str, str | bytes] = {
+        "field.npz": _npz(vars(result.field)),
+        "field.png": field_png(plan),
+        "parts.csv": _parts_csv(result),
+        "report.html": layout_page(result, plan),
+    }
+    if result.detail:
+        files["layout.yaml"] = layout_yaml(result.case)
+        files["moves.csv"] = moves_csv(result.detail.given, result.case)
+        for k, (_, case) in enumerate(result.detail.runners_up[:MOST_RUNNERS_UP]):
+            files[runner_up_file(k)] = layout_yaml(case)
+    _write(folder, files, result.to_dict())
+
+
+def write_model_result(result: "ModelResult", folder: Path) -> None:
+    from heatvae.report.model_pictures import errors_png, fields_png, training_png
+
+    model, evaluation = result.model, result.evaluation
+    pictures = {
+        "errors.png": errors_png(model, evaluation),
+        "fields.png": fields_png(model, evaluation.worst_true, evaluation.worst_predicted),
+    }
+    if history := model.record.get("history"):
+        pictures["training.png"] = training_png(history)
+    page = render(
+        "model.html",
+        title="Surrogate",
+        verdict=model_verdict(result),
+        errors=list(error_facts(result)),
+        model=list(model_facts(result)),
+        pictures={name: png_address(content) for name, content in pictures.items()},
+    )
+    arrays = {key: value.numpy() for key, value in vars(evaluation).items() if key != "metrics"}
+    _write(folder, {**pictures, "errors.npz": _npz(arrays), "report.html": page}, result.to_dict())
+
+
+def _write(folder: Path, files: Mapping[str, str | bytes], record: dict[str, Any]) -> None:
+    """The record goes first and comes back last, so that it vouches only for a whole folder."""
+    content = _finite(record) | {"files": sorted(files)}
+    text = json.dumps(content, indent=1, allow_nan=False)
+    stale = [name for name in _written_before(folder) if name not in files]
+    (folder / RECORD).unlink(missing_ok=True)
+    for name in stale:
+        (folder / name).unlink(missing_ok=True)
+    for name, data in files.items():
+        write_atomic(folder / name, data)
+    write_atomic(folder / RECORD, text + "\n")
+
+
+def _written_before(folder: Path) -> list[str]:
+    """A user's own layout.yaml or parts.csv is in no record, and so is never removed."""
+    try:
+        listed = json.loads((folder / RECORD).read_bytes())["files"]
+        return [name for name in RESULT_FILES if name in listed]
+    except (OSError, ValueError, LookupError, TypeError):
+        return []
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinity and no NaN."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {key: _finite(each) for key, each in value.items()}
+    return [_finite(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+def _npz(arrays: Mapping[str, Any]) -> bytes:
+    content = io.BytesIO()
+    np.savez(content, **arrays)
+    return content.getvalue()
+
+
+def _parts_csv(result: Result) -> str:
+    unit = result.case.units
+    header = ["name", "side", f"x ({unit})", f"y ({unit})", "rotation", "power (W)", "mean (C)"]
+    header += ["max (C)", "junction (C)", "limit (C)", "margin (K)", "load case"]
+    rows = (
+        [
+            p.name,
+            p.side,
+            *p.at,
+            p.rotation,
+            p.power,
+            p.mean,
+            p.max,
+            p.junction,
+            p.limit,
+            p.margin,
+            p.load_case,
+        ]
+        for p in result.parts
+    )
+    return csv_text(header, rows)

@@ -1,0 +1,53 @@
+"""Pictures of a model's fields while it trains, for W&B."""
+
+import io
+import time
+
+from lightning import Callback, LightningModule, Trainer
+from lightning.pytorch.loggers import WandbLogger
+
+from heatvae.surrogate.data import Batch
+from heatvae.surrogate.stages import Stage
+
+
+class FieldPictures(Callback):
+    """Logs the exact, predicted and error fields of one validation sample. It draws at the last
+    step, and after each earlier third of the stage if `seconds` have passed since the last."""
+
+    def __init__(self, seconds: float = 20.0, pictures: int = 3) -> None:
+        self.seconds, self.pictures = seconds, pictures
+        self.drawn_at, self.share_drawn = 0.0, 0
+
+    def on_train_start(self, trainer: Trainer, stage: LightningModule) -> None:
+        self.drawn_at, self.share_drawn = time.monotonic(), self._share(trainer)
+
+    def _share(self, trainer: Trainer) -> int:
+        return trainer.global_step * self.pictures // trainer.max_steps
+
+    def _due(self, trainer: Trainer) -> bool:
+        rested = time.monotonic() - self.drawn_at >= self.seconds
+        last = trainer.global_step >= trainer.max_steps
+        return last or (rested and self._share(trainer) > self.share_drawn)
+
+    def on_validation_batch_end(
+        self,
+        trainer: Trainer,
+        stage: LightningModule,
+        outputs: object,
+        batch: Batch,
+        batch_idx: int,
+        dataloader_idx: int = 0,
+    ) -> None:
+        loggers = [logger for logger in trainer.loggers if isinstance(logger, WandbLogger)]
+        if batch_idx or not (trainer.is_global_zero and loggers and self._due(trainer)):
+            return
+        from PIL import Image
+
+        from heatvae.report.model_pictures import fields_png
+
+        assert isinstance(stage, Stage)
+        true, predicted = batch.fields[0], stage.predict(batch)[0][0]
+        picture = Image.open(io.BytesIO(fields_png(stage.get_submodule("model"), true, predicted)))
+        for logger in loggers:
+            logger.log_image(f"{stage.prefix}/fields", [picture], step=trainer.global_step)
+        self.drawn_at, self.share_drawn = time.monotonic(), self._share(trainer)
