@@ -14,7 +14,7 @@ from heatvae.physics.engine import Footprints
 from heatvae.physics.stack import gaussian_weights
 
 PAIR_TESTS_AT_ONCE = 2**21
-PAIRS_AT_ONCE = 2**12
+PAIRS_AT_ONCE = 2**11
 KEPT_TABLES = 4096
 
 
@@ -70,8 +70,10 @@ class NearField(nn.Module):
             heater, reader = sources.pick(layout, source), sites.pick(layout, site)
             is_point = reader.size[:, 0] == 0
             kinds = 3 * heater.disc + torch.where(is_point, 0, 1 + reader.disc)
+            # Pairs far apart need only the widest Gaussians, so like gaps are taken together.
+            order = _gap(offset, heater, reader).argsort()
             for kind in kinds.unique().tolist():
-                for part in (kinds == kind).nonzero()[:, 0].split(PAIRS_AT_ONCE):
+                for part in order[kinds[order] == kind].split(PAIRS_AT_ONCE):
                     value = self._value(kind, offset[part], heater.pick(part), reader.pick(part))
                     yield layout[part], site[part], source[part], value
 
@@ -91,11 +93,15 @@ class NearField(nn.Module):
         """`kind` is 3 for a disc source, plus 0, 1 or 2 for a point, rectangle or disc site."""
         faces = 2 * source.side + site.side
         if kind in (0, 1):
+            reaches = self.reach * (self.spreads / self.spreads[0]).sqrt()
+            spreads = self.spreads[
+                : max(1, int((reaches > _gap(offset, source, site).min()).sum()))
+            ]
             if kind == 0:
-                strips = strip_at_point(offset, source.size, self.spreads)
+                strips = strip_at_point(offset, source.size, spreads)
             else:
-                strips = strip_mean(offset, source.size, site.size, self.spreads)
-            return (strips[:, 0] * strips[:, 1] * self.weights[faces]).sum(-1)
+                strips = strip_mean(offset, source.size, site.size, spreads)
+            return (strips[:, 0] * strips[:, 1] * self.weights[:, : len(spreads)][faces]).sum(-1)
         if kind == 2:  # By reciprocity the disc can be the source.
             source, site = site, source
         radius = source.size[:, 0] / 2
@@ -147,3 +153,7 @@ class NearField(nn.Module):
         images = (self.mirrors + self.signs * sources.at[:, :, None])[..., axis, None]
         width = sources.size[..., axis, None, None]
         return strip_at_point(nodes - images, width, self.spreads).sum(2)
+
+
+def _gap(offset: Tensor, source: Footprints, site: Footprints) -> Tensor:
+    return (offset.detach().abs() - (source.size + site.size) / 2).amax(-1)

@@ -77,7 +77,9 @@ def grid_nodes(case: Case, across: int, up: int) -> tuple[Tensor, Tensor]:
 
 
 @torch.no_grad()
-def temperatures(engine: Engine, case: Case) -> Temperatures:
+def temperatures(engine: Engine, case: Case, hot_spots: int | None = None) -> Temperatures:
+    """With `hot_spots`, only that many of the hottest parts are searched for their maximum, and
+    the others report their mean."""
     loads, parts = Loads.of(case), Footprints.of(case.parts)
     sources, power = heat_sources(case)
     mean = engine.rise(sources, power, parts)[0]
@@ -85,9 +87,20 @@ def temperatures(engine: Engine, case: Case) -> Temperatures:
 
     # By the maximum principle the peak lies under a heated part or where the boundary is warm.
     count, found = len(case.parts), []
-    for watts in power:
+    searched = torch.arange(count)
+    if hot_spots is not None and hot_spots < count:
+        centre = engine.rise(sources, power, Footprints.points(parts.at, parts.side))[0]
+        searched = (2 * centre - mean).amax(0).topk(hot_spots).indices
+    for watts, means in zip(power, mean, strict=True):
         regions = parts.join(_warm_cells(engine, case, sources, watts))
-        rise, at = find_peaks(engine, sources, watts, regions)
+        chosen = torch.cat([searched, torch.arange(count, regions.side.shape[1])])
+        rise, at = (
+            torch.cat([means, means.new_zeros(len(chosen) - len(searched))])[None],
+            regions.at.clone(),
+        )
+        rise[:, chosen], at[:, chosen] = find_peaks(
+            engine, sources, watts, regions.pick(slice(None), chosen)
+        )
         found.append((rise, at, regions.side))
     maximum, at, side = (torch.cat(column) for column in zip(*found, strict=True))
     maximum[:, :count] = torch.maximum(maximum[:, :count], mean)

@@ -4,20 +4,17 @@ and a disc has no box. Vectors are [K, 2, B], so that each row's layouts lie sid
 import torch
 from torch import Tensor
 
-TINY = 1e-30
-
 
 def length(vector: Tensor) -> Tensor:
     x, y = vector.unbind(1)
-    return torch.sqrt(x * x + y * y + TINY)
+    return torch.sqrt(x * x + y * y + torch.finfo(x.dtype).tiny)
 
 
 def to_box(offset: Tensor, half: Tensor) -> Tensor:
     """From a point to a box; inside, minus the shortest way out."""
-    # Not abs: its zero slope at zero would leave two bodies on one spot with no way apart.
-    x, y = (torch.where(offset < 0, -offset, offset) - half).unbind(1)
-    beside, past_corner = torch.maximum(x, y), torch.sqrt(x * x + y * y + TINY)
-    return torch.where((x > 0) & (y > 0), past_corner, beside)
+    # The nudge gives abs a slope at zero, so that two bodies on one spot can part.
+    beyond = (offset + 1e-30).abs() - half
+    return length(beyond.relu()) + torch.maximum(*beyond.unbind(1)).clamp_max(0)
 
 
 def to_segment(point: Tensor, start: Tensor, along: Tensor) -> Tensor:

@@ -37,8 +37,12 @@ def draft_objective(judge: Objective) -> Objective:
 def effort(judge: Objective, guide: Objective, settings: Settings) -> tuple[int, int]:
     """How many starts, and how many rounds."""
     count = judge.count
-    starts = min(96, max(24, 8 * count)) if count <= 30 else max(4, 2400 // count)
-    rounds = min(2 * count - 2, 24) if count <= 40 else 40
+    starts = max(
+        4, min(80, max(32, 8 * count), 1300 // count, 200_000 // (count * len(judge.order)))
+    )
+    rounds = min(2 * count - 2, 22) if count <= 40 else 60
+    if not judge.case.plate.plain:  # An irregular plate has more basins.
+        rounds *= 3
     if guide is judge:  # With no cheaper draft, every start costs far more.
         starts, rounds = max(4, starts // 3), rounds // 2
     search = settings.search

@@ -91,24 +91,40 @@ class Objective(nn.Module):
         parts = self.footprints(layouts)
         return self.rise(parts, self.sites(parts, watched)) + watched.shift
 
-    def linearised(self, layout: Layouts, watched: Watched, load: Tensor) -> tuple[Tensor, Tensor]:
-        """[M] one layout's readings, each in load case `load[m]`, and their slopes [M, 2 N].
+    def summits(self, layouts: Layouts, watched: Watched) -> Tensor:
+        """[B, C, M] the same, with each hot spot followed to the top of a parabola."""
+        parts = self.footprints(layouts)
+        hosts = parts.pick(slice(None), watched.part)
+        return self._summits(parts, hosts, watched.is_point, watched.place) + watched.shift
 
-        Each reading gets its own copy of the layout, so one backward pass gives every slope. A hot
-        spot moves as the parts do, so it is read from a parabola through five points.
+    def _summits(
+        self, parts: Footprints, hosts: Footprints, is_point: Tensor, place: Tensor
+    ) -> Tensor:
+        if not is_point.any():
+            return self.rise(parts, hosts)
+        middle = place.clamp(STENCIL - 1, 1 - STENCIL)
+        cross = STENCIL * middle.new_tensor([[0, 0], [-1, 0], [0, -1], [1, 0], [0, 1]])
+        fivefold = hosts.pick(slice(None), torch.arange(hosts.at.shape[1])[:, None].expand(-1, 5))
+        sites = _riding(fivefold, is_point[..., None], middle[:, :, None] + cross)
+        rise = self.rise(parts, Footprints(*(member.flatten(1, 2) for member in sites)))
+        centre, low, high = rise.unflatten(-1, (-1, 5)).split([1, 2, 2], -1)
+        slope, bend = (high - low) / (2 * STENCIL), (2 * centre - low - high) / STENCIL**2
+        vertex = (slope / bend.clamp_min(1e-12)).clamp(-3 * STENCIL, 3 * STENCIL)
+        step = into_footprint(middle[:, None] + vertex, hosts.disc[:, None]) - middle[:, None]
+        return centre[..., 0] + (step * (slope - bend * step / 2)).sum(-1)
+
+    def linearised(self, layout: Layouts, watched: Watched, load: Tensor) -> tuple[Tensor, Tensor]:
+        """[M] one layout's summits, each in load case `load[m]`, and their slopes [M, 2 N].
+
+        Each reading gets its own copy of the layout, so one backward pass gives every slope.
         """
-        rows, has_points = torch.arange(len(load)), bool(watched.is_point.any())
-        middle = watched.place[0].clamp(STENCIL - 1, 1 - STENCIL)
-        cross = middle.new_tensor([[0, 0], [-1, 0], [0, -1], [1, 0], [0, 1]])[
-            : 5 if has_points else 1
-        ]
+        rows = torch.arange(len(load))
         with torch.enable_grad():
             at = layout.at.repeat(len(rows), 1, 1).requires_grad_()
             parts = self.footprints(Layouts(at, layout.turned.expand(len(rows), -1)))
-            hosts = parts.pick(rows[:, None], watched.part[:, None].expand(-1, len(cross)))
-            sites = _riding(hosts, watched.is_point[:, None], middle[:, None] + STENCIL * cross)
-            rise = self.rise(parts, sites)[rows, load]
-            values = _summit(rise, middle, hosts.disc[:, 0]) if has_points else rise[:, 0]
+            hosts = parts.pick(rows[:, None], watched.part[:, None])
+            own = watched.is_point[:, None], watched.place.transpose(0, 1)
+            values = self._summits(parts, hosts, *own)[rows, load, 0]
             (slopes,) = torch.autograd.grad(values.sum(), at)
         return values.detach() + watched.shift[load, rows], slopes.flatten(1)
 
@@ -140,12 +156,3 @@ def _riding(hosts: Footprints, is_point: Tensor, place: Tensor) -> Footprints:
     """Each host's footprint, or a point at `place` on it."""
     at = hosts.at + place * (hosts.size * is_point[..., None] / 2)
     return Footprints(at, hosts.size * ~is_point[..., None], hosts.disc & ~is_point, hosts.side)
-
-
-def _summit(rise: Tensor, middle: Tensor, disc: Tensor) -> Tensor:
-    """[M] the top, within the footprint, of parabolas through [M, 5] crosses about `middle`."""
-    centre, low, high = rise[:, :1], rise[:, 1:3], rise[:, 3:]
-    slope, bend = (high - low) / (2 * STENCIL), (2 * centre - low - high) / STENCIL**2
-    vertex = (slope / bend.clamp_min(1e-12)).clamp(-3 * STENCIL, 3 * STENCIL)
-    step = into_footprint(middle + vertex, disc) - middle
-    return centre[:, 0] + (step * (slope - bend * step / 2)).sum(1)

@@ -22,6 +22,7 @@ MAX_UNKNOWNS = 500
 BAND = 0.3
 # How far a part may move in one round, in typical body sizes.
 FIRST_REACH = 0.4
+FIXED_HOT_SPOTS = 32
 SETTLED = 5e-6
 
 
@@ -31,7 +32,8 @@ class Scored(NamedTuple):
 
     @staticmethod
     def by(objective: Objective, layout: Layouts) -> "Scored":
-        return Scored(layout, temperatures(objective.engine, layout.placed(objective.case)))
+        spots = objective.count + FIXED_HOT_SPOTS if objective.loads.limit is None else 1
+        return Scored(layout, temperatures(objective.engine, layout.placed(objective.case), spots))
 
     @property
     def value(self) -> float:
@@ -66,7 +68,7 @@ def polished(
         watched = watched._replace(shift=watched.shift + error)
 
         level = float(values.max())
-        descent = _Descent(best.layout, guide, watched, load, constraints, level, rise, reach)
+        descent = Descent(best.layout, guide, watched, load, constraints, level, rise, reach)
         layout, promised = descent.run(steps, budget)
         legal = legalised(constraints, layout)
         latest = Scored.by(judge, legal) if legal else best
@@ -79,7 +81,7 @@ def polished(
     return best
 
 
-class _Descent:
+class Descent:
     """One SLSQP run. Its unknowns are the moves, the nets' boxes and t."""
 
     # With these units the objective's curvature is near 1, which is SLSQP's first guess.

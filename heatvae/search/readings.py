@@ -6,9 +6,7 @@ from torch import Tensor
 from heatvae.physics.engine import Footprints
 from heatvae.search.layouts import Layouts
 from heatvae.search.objective import Objective, Watched
-from heatvae.search.polish import Scored
-
-WATCHED_FIXED = 32
+from heatvae.search.polish import FIXED_HOT_SPOTS, Scored
 
 
 @torch.no_grad()
@@ -20,7 +18,7 @@ def readings_to_watch(
     watched, values = judge.watch(*scored)
     rise, values, fixed = scored.found.hottest, values.amax(0), watched.part >= judge.count
     watched = watched._replace(place=watched.place * fixed[:, None])
-    hottest_fixed = values[fixed].sort(descending=True).values[:WATCHED_FIXED]
+    hottest_fixed = values[fixed].sort(descending=True).values[:FIXED_HOT_SPOTS]
     watched = watched.pick(~fixed | (values >= (hottest_fixed[-1] if fixed.any() else 0)))
     if judge.loads.limit is None:
         watched = watched.pick(~_outdone(judge, scored.layout, watched, rise))

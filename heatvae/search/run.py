@@ -140,7 +140,7 @@ class _Search:
             self.judge, self.guide, self.constraints, self.settings, self.budget
         )
         count = self.constraints.count
-        wanted = max(2, min(8, count, 200 // count))
+        wanted = max(2, min(8, count, 90 // count))
         found: list[Scored] = []
         for layout in candidates.each()[:TRIED]:
             legal = layout if self.case.rules.lattice else legalised(self.constraints, layout)
@@ -169,10 +169,10 @@ class _Search:
         found = sorted(
             (improved(each, guide, 1, 40) for each in found), key=lambda each: each.value
         )
-        close = found[0].value + 1e-3 * found[0].found.hottest if found else 0
+        close = found[0].value + 3e-4 * found[0].found.hottest if found else 0
         for rank, each in enumerate(found[:2]):
             if each.value <= close:
-                found[rank] = improved(improved(each, guide, 3, 60), judge, 1, 20)
+                found[rank] = improved(improved(each, guide, 3, 60), judge, 1, 10)
         return sorted(found, key=lambda each: each.value)
 
     def _paper(self) -> list[Scored]:
