@@ -46,6 +46,9 @@ def formula_numbers() -> dict[str, float]:
         "rim_rise": FIN_HEAT * float(disc_rise(PLATE, rim, rim)),
         "fin_rim_rise": FIN_HEAT * float(fin_rise(PLATE, RADIUS, rim)),
         "compensated_power": power,
+        "centre_over_four_radii": float(
+            disc_rise(PLATE, rim, 0 * rim) / disc_rise(PLATE, rim, 4 * rim)
+        ),
         "polynomial_rmse": inside_polynomial(PLATE, RADIUS, power)[1],
         "mirror_within_3": 100 * float((mirror < 3).mean()),
         "mirror_within_1": 100 * float((mirror < 1).mean()),
