@@ -8,6 +8,8 @@ _HOMES = {
     "load_case": "heatvae.case.load",
     "solve": "heatvae.api.layouts",
     "optimize": "heatvae.api.layouts",
+    "infer": "heatvae.api.inverse",
+    "sensors": "heatvae.api.inverse",
     "train": "heatvae.api.models",
     "evaluate": "heatvae.api.models",
     "configure": "heatvae.cli.config",

@@ -24,6 +24,7 @@ Count = Annotated[int, Interval(ge=1, le=10**9)]
 Size = Annotated[int, Interval(ge=1, le=8192)]
 Positive = Annotated[float, Gt(0)]
 NotNegative = Annotated[float, Ge(0)]
+Name = Annotated[Any, AfterValidator(lambda name: name if name is None else str(name))]
 Switch = Annotated[Any, one_of("auto", True, False)]
 
 
@@ -70,7 +71,9 @@ class TrainSettings:
     ae: StageSettings = field(default_factory=lambda: StageSettings(600, 5e-3, epochs=10))
     vae: StageSettings = field(default_factory=lambda: StageSettings(6000, 3e-3))
     peak_weight: NotNegative = 0.005
+    pixel_weight: NotNegative = 0.0
     pretrain: bool = True
+    init: str | None = None
     restarts: Annotated[int, Interval(ge=0, le=100)] = 3
     cache: str | None = None
 
@@ -114,6 +117,24 @@ class SeriesSettings:
 
 
 @dataclass
+class InferSettings:
+    """`noise` is one reading's standard deviation in K. `face` is the one whose h is fitted, by
+    default the better cooled; `part` is the source to find, by default the one with no position."""
+
+    noise: Annotated[float, Interval(ge=1e-6, le=1e3)] = 0.1
+    fit: Annotated[str, one_of("power", "cooling", "position")] = "power"
+    face: Annotated[str, one_of("auto", "top", "bottom")] = "auto"
+    part: Name | None = None
+    load_case: Name | None = None
+
+
+@dataclass
+class SensorSettings:
+    keep: bool = False
+    under_parts: bool = True
+
+
+@dataclass
 class Settings:
     __pydantic_config__ = ConfigDict(
         revalidate_instances="always", allow_inf_nan=False, extra="forbid"
@@ -129,6 +150,8 @@ class Settings:
     trainer: TrainerSettings = field(default_factory=TrainerSettings)
     logger: LoggerSettings = field(default_factory=LoggerSettings)
     search: SearchSettings = field(default_factory=SearchSettings)
+    infer: InferSettings = field(default_factory=InferSettings)
+    sensors: SensorSettings = field(default_factory=SensorSettings)
 
 
 def checked(values: "Settings | dict[str, Any]") -> Settings:

@@ -11,6 +11,8 @@ from heatvae.errors import InputError
 COMMANDS = {
     "solve": "the temperatures of a layout",
     "optimize": "a legal layout that runs cooler",
+    "infer": "powers, junctions and the peak from temperature sensors",
+    "sensors": "where to put temperature sensors",
     "train": "a surrogate: the AE, then the VAE on its decoder",
     "evaluate": "a surrogate's errors against exact physics",
     "dashboard": "create the W&B dashboard for a project",
@@ -19,6 +21,8 @@ COMMANDS = {
 EXAMPLES = {
     "solve": "heatvae solve mosfets case.ambient=55",
     "optimize": "heatvae optimize mosfets search.seconds=30",
+    "infer": "heatvae infer board.yaml log.csv infer.noise=0.2",
+    "sensors": "heatvae sensors mosfets 12",
     "train": "heatvae train -m model.beta=1e-3,1e-5 seed=0,1 hydra/launcher=joblib",
     "evaluate": "heatvae evaluate outputs/my-sweep",
 }
@@ -70,7 +74,7 @@ class _Version(argparse.Action):
 def _command_parser(command: str) -> argparse.ArgumentParser:
     example = f"example: {EXAMPLES[command]}" if command in EXAMPLES else None
     parser = _Parser(prog=f"heatvae {command}", description=COMMANDS[command], epilog=example)
-    parser.set_defaults(case=None, model=None, parts=[], placement=[])
+    parser.set_defaults(case=None, model=None, parts=[], placement=[], readings=None, count=None)
     parser.set_defaults(mirrored_bottom=False, trace_load_cases=False)
     add = parser.add_argument
     if command == "cases":
@@ -88,6 +92,10 @@ def _command_parser(command: str) -> argparse.ArgumentParser:
         add("model", nargs="?", metavar="MODEL", help="a model file or a sweep's folder")
     else:
         add("case", metavar="CASE", help=case_help)
+        if command == "infer":
+            add("readings", metavar="READINGS", help="a column for each named probe; - streams")
+        elif command == "sensors":
+            add("count", type=int, metavar="N", help="how many sensors to place")
         add("--model", metavar="FILE", help="use a trained surrogate, or each one in a sweep")
     if command != "evaluate":
         add(

@@ -25,6 +25,8 @@ def dispatch(arguments: argparse.Namespace) -> int:
         tuple(arguments.placement),
         arguments.mirrored_bottom,
         arguments.trace_load_cases,
+        readings=arguments.readings,
+        sensors=arguments.count,
     )
     job = Job(arguments.command, inputs, Settings())
     # Hydra takes a third of a second, which the defaults can do without.
@@ -36,6 +38,8 @@ def dispatch(arguments: argparse.Namespace) -> int:
             if inputs.case is None and points[0].case_edits:
                 raise InputError("evaluate uses the model's own plate, so it takes no case.KEY=.")
             sweeping = arguments.multirun or len(points) > 1 or "" not in models
+            if sweeping and inputs.readings == "-":
+                raise InputError("A sweep cannot share one stream. Save the readings to a file.")
             if sweeping and not arguments.show_config:
                 from heatvae.cli.sweep import Sweep
 
@@ -45,6 +49,10 @@ def dispatch(arguments: argparse.Namespace) -> int:
     if arguments.show_config:
         print(job.resolved(), end="")
         return 0
+    if inputs.readings == "-":
+        from heatvae.cli.inverse import run_stream
+
+        return run_stream(job, arguments.out)
     return _run_one(job, arguments.out)
 
 

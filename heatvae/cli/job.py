@@ -15,8 +15,12 @@ from heatvae.files import write_atomic
 from heatvae.settings import Settings
 
 if TYPE_CHECKING:
+    from heatvae.report.inference import Inference
     from heatvae.report.model_result import ModelResult
     from heatvae.report.result import Result
+    from heatvae.report.sensors import SensorPlan
+
+    Outcome = Result | ModelResult | Inference | SensorPlan
 
 CONFIG_FILE = "config.yaml"
 
@@ -32,6 +36,8 @@ class Inputs:
     mirrored_bottom: bool = False
     trace_load_cases: bool = False
     case_edits: dict[str, Any] = field(default_factory=dict)
+    readings: str | None = None
+    sensors: int | None = None
 
     def load(self) -> Case:
         assert self.case is not None
@@ -41,7 +47,7 @@ class Inputs:
         )  # fmt: skip
 
     def files(self) -> list[Path]:
-        named = (self.case, self.model, *self.parts, *self.placement)
+        named = (self.case, self.model, self.readings, *self.parts, *self.placement)
         return [Path(name) for name in named if name and Path(name).is_file()]
 
 
@@ -60,7 +66,8 @@ class Job:
         digest = hashlib.sha256(
             json.dumps([self.command, settings, inputs], sort_keys=True).encode()
         )
-        for file in self.inputs.files():
+        init = [Path(name) for name in [self.settings.train.init] if name and Path(name).is_file()]
+        for file in self.inputs.files() + init:
             digest.update(file.read_bytes())
         if target := self.settings.model.decoder.get("_target_"):
             from heatvae.surrogate.plugin import source_digest
@@ -68,9 +75,9 @@ class Job:
             digest.update(source_digest(target).encode())
         return digest.hexdigest()[:16]
 
-    def run(self, case: Case | None, folder: Path) -> "Result | ModelResult":
-        self._spare_inputs(folder)
-        result: Result | ModelResult
+    def run(self, case: Case | None, folder: Path) -> "Outcome":
+        self.spare_inputs(folder)
+        result: Outcome
         if self.command == "train":
             from heatvae.api.models import train
 
@@ -86,6 +93,9 @@ class Job:
                     result = evaluate(self.inputs.model, self.settings)
                     result.save(folder)
                     run.log_model(result, folder)
+                elif self.command in ("infer", "sensors"):
+                    result = self._inverse(case, folder)
+                    run.log_values(result.headline(), folder)
                 else:
                     result = self._layout(case, folder)
                     run.log_layout(result, folder)
@@ -105,7 +115,15 @@ class Job:
                 write_atomic(folder / Path(name).name, content)
         return result
 
-    def _spare_inputs(self, folder: Path) -> None:
+    def _inverse(self, case: Case, folder: Path) -> "Inference | SensorPlan":
+        from heatvae.api import inverse
+
+        given = self.inputs.readings if self.command == "infer" else self.inputs.sensors
+        result = getattr(inverse, self.command)(case, given, self.inputs.model, self.settings)
+        result.save(folder)
+        return result
+
+    def spare_inputs(self, folder: Path) -> None:
         from heatvae.report.folder import RESULT_FILES
 
         written = [*RESULT_FILES, CONFIG_FILE]

@@ -53,6 +53,9 @@ class Tracker:
             }
         self._log(values, folder)
 
+    def log_values(self, values: Mapping[str, float], folder: Path) -> None:
+        self._log({f"result/{name}": value for name, value in values.items()}, folder)
+
     def _log(self, values: Mapping[str, float], folder: Path) -> None:
         if self.active:
             import wandb
