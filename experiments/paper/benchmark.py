@@ -84,7 +84,7 @@ def coolest(choices: Sequence[NDArray], reading: Reading) -> tuple[float, NDArra
         if lowest[i] > best * (1 + 1e-6):  # The margin covers single precision.
             break
         floor = floors(i).ravel()
-        ceiling = min(best, peak_per_watt(layouts(i, floor.argmin(keepdims=True)), reading)[0])
+        ceiling = min(best, peak_per_watt(layouts(i, floor.argmin(0, keepdims=True)), reading)[0])
         open_layouts = layouts(i, np.flatnonzero(floor <= ceiling * (1 + 1e-6)))
         peaks = peak_per_watt(open_layouts, reading)
         if peaks.min() < best:

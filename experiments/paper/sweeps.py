@@ -59,28 +59,33 @@ def model_files(folder: Path) -> list[Path]:
         return [folder / row["job"] / MODEL_FILE for row in csv.DictReader(table)]
 
 
-def map_positions() -> NDArray:
+def map_positions(cells: int) -> NDArray:
     """[y, x, 2] cell centres over the allowed square, none of them on a training grid."""
-    axis = ((np.arange(MAP_CELLS) + 0.5) / MAP_CELLS * 2 - 1) * REACH
+    axis = ((np.arange(cells) + 0.5) / cells * 2 - 1) * REACH
     return np.stack(np.meshgrid(axis, axis), -1)
 
 
 @cache
-def _true_peaks() -> NDArray:
-    half = MAP_CELLS // 2
-    rows = [fields(exact(), row[:half, None]).max((1, 2)) for row in map_positions()[:half]]
+def _true_peaks(cells: int) -> NDArray:
+    """One quarter of the map, mirrored."""
+    half = cells // 2
+    rows = [fields(exact(), row[:half, None]).max((1, 2)) for row in map_positions(cells)[:half]]
     return np.pad(np.array(rows), (0, half), "symmetric")
 
 
 def peak_excess(model: Surrogate) -> NDArray:
     """The predicted over the true largest node, less one, in per cent, at `map_positions`."""
-    peaks = torch.stack([model(row).amax((1, 2)) for row in torch.from_numpy(map_positions())])
-    return 100 * (peaks.numpy() / _true_peaks() - 1)
+    peaks = torch.stack(
+        [model(row).amax((1, 2)) for row in torch.from_numpy(map_positions(MAP_CELLS))]
+    )
+    return 100 * (peaks.numpy() / _true_peaks(MAP_CELLS) - 1)
 
 
 def _correlation(model: Surrogate) -> NDArray:
     metric = LatentCorrelation(model.settings.latent)
-    metric.update(model.encode(model.samples(torch.from_numpy(map_positions()).flatten(0, 1)))[0])
+    metric.update(
+        model.encode(model.samples(torch.from_numpy(map_positions(MAP_CELLS)).flatten(0, 1)))[0]
+    )
     return metric.matrix().numpy()
 
 
@@ -97,7 +102,8 @@ def boil_down(name: str, overrides: Sequence[str], folder: Path) -> Record:
     """A row per job; arrays are named by the row's index. `config` is the first job's."""
     group, key = SWEPT[name].split(".")
     jobs: list[dict[str, Any]] = []
-    arrays, config = {}, {}
+    config: dict[str, Any] = {}
+    arrays = {}
     for index, file in enumerate(model_files(folder)):
         model = Surrogate.load(file)
         record, settings = model.record, _settings(model)
