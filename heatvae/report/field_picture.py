@@ -44,7 +44,7 @@ def _font(size: int, wide: bool) -> Any:
     """Matplotlib's own font, or one of the system's for Chinese, Japanese and Korean."""
     spec = find_spec("matplotlib")
     bundled = Path((spec and spec.origin) or "").parent / "mpl-data/fonts/ttf/DejaVuSans.ttf"
-    for name in (*_WIDE_FONTS * wide, bundled):
+    for name in (*_WIDE_FONTS * wide, str(bundled)):
         with suppress(OSError):
             return ImageFont.truetype(name, size * ZOOM)
     return ImageFont.load_default(size * ZOOM)
@@ -63,7 +63,8 @@ class _Pen:
         self, x: float, y: float, text: str, anchor: str, size: int = 11, **look: Any
     ) -> float:
         font = _font(size, any(map(is_wide, text)))
-        self.draw.text(self.at(x, y), text, font=font, anchor=anchor, **{"fill": FAINT} | look)
+        look.setdefault("fill", FAINT)
+        self.draw.text(self.at(x, y), text, font=font, anchor=anchor, **look)
         return float(font.getlength(text)) / ZOOM
 
     def line(self, points: list[Point], colour: str, width: int = 2) -> None:

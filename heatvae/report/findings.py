@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator
 from functools import cached_property
 
-from heatvae.case.legality import wirelength
+from heatvae.case.legality import violations, wirelength
 from heatvae.case.model import Point
 from heatvae.case.tables.write import moved_parts
-from heatvae.report.result import PartResult, Result
+from heatvae.report.entries import PartResult
+from heatvae.report.result import Result
 from heatvae.report.wording import Fact, Table, counted, decimals_for, fixed, number, percent
 
 _STATUS = {
@@ -110,8 +111,8 @@ class Findings:
             length = number(wirelength(self.case) / self.case.unit_length)
             yield "Wire length", f"{length} {self.case.units}"
         kind = "" if solution.engine.exact else ", an approximation"
-        if solution.error is not None:
-            kind += f"; estimated error {percent(solution.error)} of the hottest rise"
+        if result.error_estimate is not None:
+            kind += f"; estimated error {percent(result.error_estimate)} of the hottest rise"
         yield "Engine", result.engine + kind
 
     def _weakest_cooling(self) -> str:
@@ -131,12 +132,14 @@ class Findings:
         search, detail = self.result.search, self.result.detail
         if not (search and detail):
             return
-        after = f"{self.objective(search.objective)} ({self.objective_name.lower()})"
+        name = self.objective_name.lower()
+        after = f"{name} {self.objective(search.objective)}"
         if search.initial is not None:
-            yield "Before", self.objective(search.initial)
-            gain = search.initial - search.objective
+            yield "Before", f"{name} {self.objective(search.initial)}"
+            gain = round(search.initial - search.objective, self.decimals + 1)
             after += f", {fixed(abs(gain), self.decimals + 1)} K "
             after += "better" if gain >= 0 else "worse"
+            after += "; the start broke rules" * (gain < 0 and bool(violations(detail.given)))
         yield "After", after
         if math.isfinite(search.bound):
             left = fixed(max(0.0, search.objective - search.bound), self.decimals + 1)
@@ -154,12 +157,15 @@ class Findings:
         error = guess.rises.objective - exact.rises.objective
         share = percent(abs(error) / max(exact.rises.hottest, 1e-12))
         off = f"{number(abs(error), 2)} K too {'hot' if error > 0 else 'cool'}, {share} of the rise"
-        yield f"By the {guess.engine.name}", f"{self.objective(guess.rises.objective)}: {off}"
+        said = f"{self.objective_name.lower()} {self.objective(guess.rises.objective)}"
+        yield f"By the {guess.engine.name}", f"{said}: {off}"
         yield "Exact", f"{self.objective(exact.rises.objective)}, by the {exact.engine.name} engine"
         if guess.worst_load == exact.worst_load:
             faces = guess.field.top - exact.field.top, guess.field.bottom - exact.field.bottom
             worst = max(float(face.nan_to_num().abs().max()) for face in faces)
             yield "Worst point", f"{number(worst, 2)} K off, over the whole field"
+        guessing, solving = (number(1e3 * seconds, 2) for seconds in self.result.solve_seconds)
+        yield "Time to solve", f"{guessing} ms by the {guess.engine.name}, {solving} ms exactly"
 
     def parts(self, wide: bool = False) -> Table:
         """The wide table is the report's, which shows the shares of each rise elsewhere."""
@@ -194,8 +200,13 @@ class Findings:
         loads = bool(self.case.load_cases)
         ranked = sorted(enumerate(self.result.probes), key=lambda each: -each[1].temperature)
         rows = [
-            [probe.name or f"probe {k + 1}", probe.side, *[probe.load_case or ""] * loads]
-            + [self.place(probe.at), self.degrees(probe.temperature)]
+            [
+                probe.name or f"probe {k + 1}",
+                probe.side,
+                *[probe.load_case or ""] * loads,
+                self.place(probe.at),
+                self.degrees(probe.temperature),
+            ]
             for k, probe in ranked
         ]
         values = [f"x, y ({self.case.units})", "Temperature (°C)"]

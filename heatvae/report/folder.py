@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from heatvae.case.dump import layout_yaml
+from heatvae.case.model import Case
 from heatvae.case.tables.write import csv_text, moves_csv
 from heatvae.files import write_atomic
 from heatvae.report.field_picture import field_png
@@ -26,7 +27,7 @@ RECORD = "result.json"
 RESULT_FILES = (
     RECORD, "report.html", "field.npz", "field.png", "parts.csv", "layout.yaml", "moves.csv",
     *map(runner_up_file, range(MOST_RUNNERS_UP)),
-    "errors.npz", "errors.png", "fields.png", "training.png",
+    "errors.npz", "errors.png", "fields.png", "training.png", "estimates.csv",
 )  # fmt: skip
 
 
@@ -43,7 +44,7 @@ def write_result(result: Result, folder: Path) -> None:
         files["moves.csv"] = moves_csv(result.detail.given, result.case)
         for k, (_, case) in enumerate(result.detail.runners_up[:MOST_RUNNERS_UP]):
             files[runner_up_file(k)] = layout_yaml(case)
-    _write(folder, files, result.to_dict())
+    _write(folder, files, result.to_dict(), result.case)
 
 
 def write_model_result(result: "ModelResult", folder: Path) -> None:
@@ -68,24 +69,35 @@ def write_model_result(result: "ModelResult", folder: Path) -> None:
     _write(folder, {**pictures, "errors.npz": _npz(arrays), "report.html": page}, result.to_dict())
 
 
-def _write(folder: Path, files: Mapping[str, str | bytes], record: dict[str, Any]) -> None:
+def _write(
+    folder: Path, files: Mapping[str, str | bytes], record: dict[str, Any], case: Case | None = None
+) -> None:
     """The record goes first and comes back last, so that it vouches only for a whole folder."""
     content = _finite(record) | {"files": sorted(files)}
     text = json.dumps(content, indent=1, allow_nan=False)
     stale = [name for name in _written_before(folder) if name not in files]
     (folder / RECORD).unlink(missing_ok=True)
     for name in stale:
-        (folder / name).unlink(missing_ok=True)
+        file = folder / name
+        # A layout that is solved again into its own folder is this result's input.
+        if not (
+            case and file.suffix == ".yaml" and file.read_bytes() == layout_yaml(case).encode()
+        ):
+            file.unlink()
     for name, data in files.items():
         write_atomic(folder / name, data)
     write_atomic(folder / RECORD, text + "\n")
 
 
 def _written_before(folder: Path) -> list[str]:
-    """A user's own layout.yaml or parts.csv is in no record, and so is never removed."""
+    """The files that the earlier record lists, less any that were edited since."""
     try:
         listed = json.loads((folder / RECORD).read_bytes())["files"]
-        return [name for name in RESULT_FILES if name in listed]
+        recorded = (folder / RECORD).stat().st_mtime_ns
+        found = [folder / name for name in RESULT_FILES if name in listed]
+        return [
+            file.name for file in found if file.is_file() and file.stat().st_mtime_ns <= recorded
+        ]
     except (OSError, ValueError, LookupError, TypeError):
         return []
 

@@ -8,21 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from heatvae.case.tables.write import moved_parts
 from heatvae.report.chart import COLOURS, GREY, Chart, Curve
 from heatvae.report.findings import Findings
 from heatvae.report.pages import png_address, render
-from heatvae.report.plan import STYLES, Panel, Plan
+from heatvae.report.plan import STYLES, Frame, Panel, Plan
 from heatvae.report.plate_story import assumptions, face_cooling, stack_bands
 from heatvae.report.result import MOST_RUNNERS_UP, Result, runner_up_file
-from heatvae.report.wording import Table, counted, fixed, harmless, number
+from heatvae.report.wording import fixed, harmless, number
 
 MOST_SHARES = 40
 MOST_RULES = 500
 MOST_TRACE_POINTS = 400
 SHARE_COLOURS = {
-    "junction resistance": "#d55e00",
-    "own heat in the plate": "#f0b35b",
+    "own heat, in its resistance": "#d55e00",
+    "own heat, in the plate": "#f0b35b",
     "neighbours": "#0072b2",
     "held edges and patches": GREY,
 }
@@ -31,6 +30,7 @@ SHARE_COLOURS = {
 def layout_page(result: Result, plan: Plan) -> str:
     findings, case, error_plan = Findings(result), result.case, Plan.of_error(result)
     binding = result.detail.binding if result.detail else []
+    sketch = Frame(case, 400, 300)
     return render(
         "layout.html",
         title=case.name,
@@ -45,7 +45,8 @@ def layout_page(result: Result, plan: Plan) -> str:
         violations=_messages([rule.message for rule in result.violations]),
         binding=_messages([rule.message for rule in binding]),
         progress=_progress(findings),
-        runners_up=_runners_up(findings),
+        runners_up=list(_runners_up(findings, sketch)),
+        sketch=sketch,
         shares=list(_shares(findings)),
         share_colours=SHARE_COLOURS,
         bands=list(stack_bands(case)),
@@ -103,7 +104,7 @@ def _shares(findings: Findings) -> Iterator[dict[str, Any]]:
     ]
     longest = max((sum(max(0, rise) for rise in each) for each in rises), default=0) or 1
     for k, row, each in zip(shown, rows, rises, strict=True):
-        strongest = [f"{name} {number(rise, 2)}" for name, rise in row.neighbours.items()][:3]
+        strongest = [f"{name} ({number(rise, 2)})" for name, rise in row.neighbours.items()][:3]
         yield {
             "name": result.parts[k].name,
             "widths": [100 * max(0.0, rise) / longest for rise in each],
@@ -133,16 +134,14 @@ def _progress(findings: Findings) -> Chart | None:
     return Chart(f"{findings.objective_name} ({'K' if findings.limited else '°C'})", "Step", curves)
 
 
-def _runners_up(findings: Findings) -> Table:
+def _runners_up(findings: Findings, frame: Frame) -> Iterator[dict[str, Any]]:
     result = findings.result
     others = result.detail.runners_up[:MOST_RUNNERS_UP] if result.detail else []
-    rows = [
-        [
-            runner_up_file(k),
-            findings.objective(objective),
-            fixed(objective - result.objective, findings.decimals + 1),
-            counted(len(moved_parts(result.case, case)), "part"),
-        ]
-        for k, (objective, case) in enumerate(others)
-    ]
-    return Table(["Runner-up", findings.objective_name, "Worse by (K)", "Differs in"], rows)
+    for k, (objective, case) in enumerate(others):
+        worse = fixed(objective - result.objective, findings.decimals + 1)
+        bodies = [frame.body(part, index) for index, part in enumerate(case.parts)]
+        yield {
+            "file": runner_up_file(k),
+            "text": f"{findings.objective(objective)}, {worse} K worse",
+            "bodies": list(zip(bodies, case.parts, strict=True)),
+        }

@@ -35,7 +35,7 @@ def errors_png(model: Any, evaluation: Evaluation) -> bytes:
         order = values.argsort()
         axes = _plate_axes(figure, (0.08 + k % 2 * 0.49, 0.57 - k // 2 * 0.49, 0.31, 0.38), title)
         dots = axes.scatter(
-            *at[order].T, c=values[order], s=min(60, 3e4 / len(at)), linewidths=0,
+            at[order, 0], at[order, 1], c=values[order], s=min(60, 3e4 / len(at)), linewidths=0,
             vmin=0 if key.endswith("error") else None,
         )  # fmt: skip
         left, right, low, high = _extent(model)

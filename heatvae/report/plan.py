@@ -1,18 +1,18 @@
 """A layout on its field, in pixels: what the report's SVG and field.png both draw."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from heatvae.case.geometry import lattice_centres, outline_shape
-from heatvae.case.model import SIDES, Case, Point, Shape
+from heatvae.case.model import SIDES, Case, Part, Point, Shape
 from heatvae.report.colours import DIFFERENCE, Scale, round_values
 from heatvae.report.result import Result
 from heatvae.report.wording import columns_taken, shortened
 
-LEFT, TOP, RIGHT, BOTTOM = 52, 16, 20, 42  # the room around the plate
+LEFT, TOP, RIGHT, BOTTOM = 52, 18, 20, 42  # the room around the plate
 LABEL_SIZE = 11
 MOST_LABELS = 150
 MOST_LATTICE_DOTS = 1000
@@ -30,8 +30,8 @@ STYLES = {
     "region": Style("#fcd34d", "other material", dashed=True),
     "patch": Style("#38bdf8", "cooled patch", dashed=True),
     "edge": Style("#38bdf8", "held or cooled edge"),
-    "keepout": Style("#fb7185", "keep-out", dashed=True),
-    "behind": Style("#a1a1aa", "part on the other face", dashed=True),
+    "keepout": Style("#5eead4", "keep-out", dashed=True),
+    "behind": Style("#b4b4bf", "part on the other face", dashed=True),
     "body": Style("#ffffff", "body", dashed=True),
     "footprint": Style("#ffffff", "heated footprint"),
     "over": Style("#ff2d2d", "over its limit"),
@@ -65,7 +65,9 @@ class Frame:
         self.zoom = min((width - LEFT - RIGHT) / size[0], (height - TOP - BOTTOM) / size[1])
         self.left, self.top = LEFT, TOP
         self.across, self.up = size[0] * self.zoom, size[1] * self.zoom
-        self.width, self.height = LEFT + self.across + RIGHT, TOP + self.up + BOTTOM
+        self.narrow = self.across < 40  # Its names then stand beside it.
+        self.width = LEFT + self.across + (130 if self.narrow else RIGHT)
+        self.height = TOP + self.up + BOTTOM
         self.outline = self.mark("outline", outline_shape(case.plate))
         self.holes = [self.mark("hole", hole) for hole in case.plate.holes]
 
@@ -83,10 +85,18 @@ class Frame:
     def dot(self, kind: str, at: Point, pixels: float) -> Mark:
         return self.mark(kind, Shape(at, (pixels / self.zoom,) * 2, disc=True))
 
+    def body(self, part: Part, index: int) -> Mark:
+        """A part of unknown size is a dot."""
+        assert part.at is not None
+        size = part.turned(part.body or part.size)
+        size = size if any(size) else (3 / self.zoom, 3 / self.zoom)
+        return self.mark("body", Shape(part.at, size, part.round_body), index)
+
     def ticks(self, axis: int) -> list[tuple[float, str]]:
         plate, unit = self.case.plate, self.case.unit_length
         low, length = plate.origin[axis] / unit, plate.size[axis] / unit
         values = round_values(low, low + length, min(8, (self.across / 55, self.up / 40)[axis]))
+        values = values[-1:] if (self.across, self.up)[axis] < (40, 14)[axis] else values
         return [(self.point((v * unit, v * unit))[axis], f"{v:.8g}") for v in values]
 
 
@@ -165,7 +175,7 @@ def _face(result: Result, face: str) -> Iterator[tuple[str, NDArray]]:
         yield title + (f" ({shortened(load, 24)})" if load else ""), values
 
 
-def _arranged(views: list[tuple[str, Result, str, NDArray]], scale: Scale, unit: str) -> Plan:
+def _arranged(views: Sequence[tuple[str, Result, str, NDArray]], scale: Scale, unit: str) -> Plan:
     case = views[0][1].case
     crowded = len(case.parts) > 60 or case.plate.size[0] > 2.2 * case.plate.size[1]
     columns = 1 if crowded or len(views) == 1 else 2
@@ -201,9 +211,9 @@ def _part_marks(frame: Frame, result: Result, face: str) -> Iterator[Mark]:
         assert part.at is not None
         here = _on_face(case, part.side, face)
         footprint = Shape(part.at, part.turned(part.size), part.disc)
-        body = Shape(part.at, part.turned(part.body or part.size), part.round_body)
-        if (here or part.through) and not (here and part.heated and body == footprint):
-            yield frame.mark("body", body, k) if any(body.size) else frame.dot("body", part.at, 2)
+        bare = part.heated and (part.body or part.size, part.round_body) == (part.size, part.disc)
+        if (not bare) if here else part.through:
+            yield frame.body(part, k)
         if part.heated:
             kind = "behind" if not here else "over" if (row.margin or 0) < 0 else "footprint"
             yield frame.mark(kind, footprint, k)
@@ -226,15 +236,14 @@ def _labels(frame: Frame, result: Result, marks: list[Mark]) -> list[Label]:
     for row, k in ranked[:MOST_LABELS]:
         text, (left, top, right, bottom) = shortened(parts[k].name, 16), boxes[k]
         half, rise = 0.33 * LABEL_SIZE * columns_taken(text) + 1, LABEL_SIZE / 2 + 1
-        x = min(max((left + right) / 2, half), frame.width - half)
-        inside = [(top + bottom) / 2, (top + bottom) / 2 - rise - 4] * (
-            2 * half < right - left + 6 and bottom - top > 2 * rise
-        )
-        for y in (*inside, top - rise - 1, bottom + rise + 1):
+        centre, middle = min(max((left + right) / 2, half), frame.width - half), (top + bottom) / 2
+        beside = max(bottom - middle, 4) + rise + 1  # clear of a dot on a small part, too
+        fits = 2 * half < right - left + 6 and bottom - top > 2 * rise
+        places = [(centre, middle + shift) for shift in (*(0, -rise - 4) * fits, -beside, beside)]
+        for x, y in [(LEFT + frame.across + 3 + half, middle)] if frame.narrow else places:
             box = np.array([x - half, y - rise, x + half, y + rise])
             hidden = (taken[:, :2] < box[2:]).all(1) & (taken[:, 2:] > box[:2]).all(1)
-            hidden[row] = False
-            if not hidden.any() and y < TOP + frame.up:
+            if not np.delete(hidden, row).any() and y < TOP + frame.up:
                 taken = np.vstack([taken, box])
                 labels.append(Label(x, y, text))
                 break

@@ -21,7 +21,7 @@ def stack_bands(case: Case) -> Iterator[Band]:
     thickest = max(layer.thickness for layer in case.plate.layers)
     for layer in case.plate.layers:
         k = f"k {number(layer.k_in_plane, 3)}"
-        if layer.k_through != layer.k_in_plane:
+        if abs(layer.k_through / layer.k_in_plane - 1) > 0.01:
             k += f" in plane, {number(layer.k_through, 3)} through"
         size = f"{number(layer.thickness / case.unit_length)} {case.units}"
         text = ", ".join(filter(None, [size, shortened(layer.label, 24), k]))

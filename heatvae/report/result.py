@@ -1,17 +1,27 @@
 """What `solve` and `optimize` return. Lengths are in the case's unit, temperatures in C."""
 
 import math
-from dataclasses import asdict, dataclass, field
+import time
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from heatvae.case.legality import Violation, violations, wirelength
 from heatvae.case.model import SIDES, Case, Point
 from heatvae.physics.solution import Solution
+from heatvae.report.entries import (
+    FieldResult,
+    PartResult,
+    Peak,
+    ProbeResult,
+    RiseSources,
+    SearchDetail,
+    SearchSummary,
+    WeakestCooling,
+)
 
 FORMAT = 1
 MOST_RUNNERS_UP = 5
@@ -19,93 +29,6 @@ MOST_RUNNERS_UP = 5
 
 def runner_up_file(index: int) -> str:
     return f"runner-up-{index + 1}.yaml"
-
-
-@dataclass(frozen=True)
-class Peak:
-    temperature: float
-    rise: float
-    at: Point
-    side: str
-    load_case: str | None = None
-
-
-@dataclass(frozen=True)
-class PartResult:
-    name: str
-    at: Point
-    rotation: int
-    side: str
-    power: float
-    mean: float
-    max: float
-    junction: float
-    limit: float | None
-    margin: float | None
-    load_case: str | None = None
-
-
-@dataclass(frozen=True)
-class ProbeResult:
-    name: str | None
-    at: Point
-    side: str
-    temperature: float
-    load_case: str | None = None
-
-
-@dataclass(frozen=True)
-class RiseSources:
-    """A junction's rise in K, by cause. `neighbours` names the strongest; `others` is the rest."""
-
-    resistance: float
-    own: float
-    neighbours: dict[str, float]
-    others: float
-    background: float
-
-
-@dataclass(frozen=True)
-class WeakestCooling:
-    """`h` is None where no cooling of that face meets the limits; `resistance` is 1 / (h area)."""
-
-    face: str
-    h: float | None
-    resistance: float | None
-
-
-@dataclass(frozen=True)
-class SearchSummary:
-    engine: str
-    method: str
-    status: str
-    objective: float
-    predicted: float
-    initial: float | None
-    bound: float
-    seconds: float
-    seed: int
-
-
-@dataclass(frozen=True)
-class SearchDetail:
-    """`trace` holds (step, objective) as the searching engine saw it, or for the paper's search
-    as exact physics scores it. `iterates` is [steps, movable parts, 2] in metres."""
-
-    given: Case
-    before: Solution | None
-    runners_up: list[tuple[float, Case]]
-    binding: list[Violation]
-    trace: list[tuple[int, float]] = field(repr=False)
-    iterates: NDArray | None = field(repr=False)
-
-
-@dataclass(frozen=True)
-class FieldResult:
-    x: NDArray
-    y: NDArray
-    temperature: NDArray
-    temperature_bottom: NDArray
 
 
 @dataclass(repr=False)
@@ -138,6 +61,11 @@ class Result:
     @property
     def power(self) -> float:
         return float(self.solution.loads.power[self.solution.worst_load].sum())
+
+    @property
+    def error_estimate(self) -> float | None:
+        """As a share of the hottest rise, where there is a rise and the engine can tell."""
+        return self.solution.error if self.solution.rises.hottest else None
 
     @cached_property
     def peak(self) -> Peak:
@@ -193,6 +121,16 @@ class Result:
         members = grid.x / unit, grid.y / unit, grid.top + ambient, grid.bottom + ambient
         return FieldResult(*(np.asarray(member.numpy()) for member in members))
 
+    @cached_property
+    def solve_seconds(self) -> list[float]:
+        """What each engine of `comparison`, once built, takes to solve this layout."""
+        seconds = []
+        for solution in self.comparison or ():
+            started = time.perf_counter()
+            Solution(solution.case, solution.engine)
+            seconds.append(time.perf_counter() - started)
+        return seconds
+
     def headline(self) -> dict[str, float]:
         """This job's row in a sweep's table."""
         row = {"objective": self.objective, "peak": self.peak.temperature}
@@ -219,7 +157,9 @@ class Result:
             "case": case.name,
             "units": case.units,
             "engine": self.engine,
-            "error_estimate": solution.error,
+            "error_estimate": self.error_estimate,
+            "ambient": case.ambient,
+            "objective": self.objective,
             **entries,
             "heat_out": solution.heat_out,
             "power_factor": solution.power_factor,
@@ -240,6 +180,16 @@ class Result:
             }
         if self.search:
             content["search"] = asdict(self.search)
+        if self.detail:
+            content["search"] |= {
+                "runners_up": [objective for objective, _ in self.detail.runners_up],
+                "binding": [asdict(rule) for rule in self.detail.binding],
+            }
+        if self.comparison:
+            content["comparison"] = {
+                role: {"engine": each.engine.name, "objective": each.rises.objective}
+                for role, each in zip(("approximate", "exact"), self.comparison, strict=True)
+            }
         return content
 
     def _entries(self, power: float, peak: Peak, parts: list, probes: list) -> dict[str, Any]:

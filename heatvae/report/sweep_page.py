@@ -7,14 +7,13 @@ from statistics import median
 from typing import Any
 from urllib.parse import quote
 
-from heatvae.errors import NoLayoutError
 from heatvae.files import write_atomic
 from heatvae.report.chart import COLOURS, GREY, Chart, Curve, Dot, is_number
 from heatvae.report.pages import render
 from heatvae.report.wording import Table, counted, number
 
 Row = Mapping[str, Any]
-_BOOKKEEPING = ("job", "status", "message", "exit_status")
+_BOOKKEEPING = ("job", "status", "message")
 _CHARTED = {
     "peak_error_mean": "Mean peak error (K)",
     "peak_error_max": "Worst peak error (K)",
@@ -28,8 +27,8 @@ _TEMPERATURES = ("objective", "peak", "bound", "predicted")
 
 
 def write_sweep_page(folder: Path, rows: Sequence[Row], varied: Sequence[str]) -> None:
-    """Each row holds `job` (its sub-folder), `status`, `message`, the `varied` keys and metrics;
-    with `exit_status`, a job that found no legal layout is told from one that broke."""
+    """Each row holds `job` (its sub-folder), `status`, `message`, the `varied` keys
+    and the metrics."""
     done = [row for row in rows if row["status"] == "done"]
     swept = [key for key in varied if len({str(row.get(key)) for row in rows}) > 1]
     axes = [key for key in swept if key != "seed"] or swept
@@ -53,10 +52,10 @@ def _link(row: Row) -> str:
 
 
 def _best(done: Sequence[Row]) -> str:
-    for key, name in (("objective", "objective"), ("peak_error_max", "worst peak error")):
+    for key, name in (("objective", "objective"), ("peak_error_max", "worst peak error (K)")):
         if scored := [row for row in done if is_number(row.get(key))]:
             best = min(scored, key=lambda row: row[key])
-            return f" The lowest {name} is {_cell(best, key)}, from {best['job']}."
+            return f" Lowest {name}: {_cell(best, key)}, from {best['job']}."
     return ""
 
 
@@ -66,7 +65,7 @@ def _cell(row: Row, key: str) -> str:
 
 
 def _failure(row: Row) -> str:
-    return "no legal layout" if row.get("exit_status") == NoLayoutError.exit_status else "failed"
+    return "no legal layout" if "no legal layout" in row.get("message", "") else "failed"
 
 
 def _table(rows: Sequence[Row], varied: Sequence[str]) -> Table:
@@ -100,9 +99,9 @@ def _charts(rows: Sequence[Row], key: str, axes: Sequence[str]) -> Iterator[Char
         ]
         if not any(curve.dots for curve in curves):
             continue
-        if metric == "objective" and len(named) == 1:
-            if bound := _curve(rows, key, "bound", "", GREY).line:
-                curves.append(Curve("bound: no legal layout beats it", GREY, bound, dashed=True))
+        bound = _curve(rows, key, "bound", "", GREY).line
+        if bound and metric == "objective" and len(named) == 1:
+            curves.append(Curve("bound: no legal layout beats it", GREY, bound, dashed=True))
         yield Chart(title, key, curves, failures, log_x=True, log_y=metric not in _TEMPERATURES)
 
 

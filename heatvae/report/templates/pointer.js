@@ -37,7 +37,7 @@ function showValues(figure, svg) {
     const place = `${fourDigits(x + u * width, length)}, ${fourDigits(y + v * height, length)}`;
     const note = notes[figure.dataset.stage][event.target.dataset.part];
     pointer.textContent = `${value} ${field.units[1]} at (${place}) ${field.units[0]}` + (note ? `\n${note}` : "");
-    pointer.style.left = `${Math.max(0, Math.min(event.clientX + 14, innerWidth - 340))}px`;
+    pointer.style.left = `${Math.max(0, Math.min(event.clientX + 14, innerWidth - 400))}px`;
     pointer.style.top = `${Math.min(event.clientY + 16, innerHeight - pointer.offsetHeight)}px`;
   });
 }
