@@ -96,7 +96,8 @@ def _position(random: np.random.Generator) -> Row:
         case, readings = board([source], grid), _readings(random, rises)
         result = heatvae.infer(case, readings, infer={"fit": "position"})
         misses += np.hypot(result["X.x"] - places[:, 0], result["X.y"] - places[:, 1]).tolist()
-    measured = f"median {np.median(misses):.2f} mm, worst of {len(misses)} {max(misses):.2f} mm"
+    measured = f"{np.less(misses, 1).sum()} of {len(misses)} within 1 mm; "
+    measured += f"median {np.median(misses):.2f} mm, worst {max(misses):.2f} mm"
     return "A source of unknown power, from 4 x 3 sensors", measured, "within 1 mm"
 
 

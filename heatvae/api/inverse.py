@@ -11,7 +11,7 @@ from heatvae.case.model import Case, Side
 from heatvae.case.refusal import listing
 from heatvae.errors import InputError
 from heatvae.inverse.cooling import CoolingFit
-from heatvae.inverse.estimates import Fit
+from heatvae.inverse.estimates import DEVIATIONS, Fit
 from heatvae.inverse.knowns import known_case, named_probes
 from heatvae.inverse.placement import best_probes
 from heatvae.inverse.position import PositionFit
@@ -62,7 +62,7 @@ class Estimator:
             self.fit = PositionFit(case, self.engine, options.noise, sought)
         else:
             self.fit = PowerFit(case, self.engine, options.noise)
-        if (error := self._engine_error(case, settings)) > options.noise:
+        if (error := self._engine_error(case, settings)) > DEVIATIONS * options.noise:
             self.notes.append(
                 f"At the stated powers the {self.engine.name} engine may be {number(error, 2)} K "
                 "off, which the intervals leave out. Raise infer.noise to allow for it."

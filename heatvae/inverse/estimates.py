@@ -35,8 +35,8 @@ class Interval(NamedTuple):
         low = np.minimum(np.maximum(self.low, least), self.value)
         return Interval(self.value, low, np.maximum(np.minimum(self.high, most), self.value))
 
-    def pick(self, index: object) -> "Interval":
-        return Interval(*(member[:, index] for member in self))  # type: ignore[call-overload]
+    def pick(self, index: slice) -> "Interval":
+        return Interval(*(member[:, index] for member in self))
 
     def join(self, *others: "Interval") -> "Interval":
         return Interval(*(np.column_stack(members) for members in zip(self, *others, strict=True)))
@@ -97,7 +97,7 @@ class Fit(ABC):
         missing = np.isnan(readings)
         # Rows that miss the same sensors share their algebra, so they go together.
         order = np.lexsort(np.packbits(missing, axis=1).T)
-        order = order[~missing.all(1)[order]]
+        order = order[~missing[order].all(axis=1)]
         step = max(1, CELLS_AT_ONCE // self.cells_per_row)
         for start in range(0, len(order), step):
             rows = order[start : start + step]

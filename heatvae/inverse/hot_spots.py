@@ -82,7 +82,7 @@ class HotSpots:
 
 
 def _boundary_tiles(plate: Plate, faces: tuple[int, ...]) -> list[Footprints]:
-    if not any(each.rise for each in (*plate.edges, *plate.patches)):
+    if not any([edge.rise for edge in plate.edges] + [patch.rise for patch in plate.patches]):
         return []
     boxes = [(plate.centre, plate.size, face) for face in faces]
     for patch in plate.patches:

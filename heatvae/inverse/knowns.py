@@ -7,6 +7,9 @@ from heatvae.case.refusal import listing, suggestion
 from heatvae.errors import InputError
 from heatvae.settings import InferSettings
 
+# The table of responses that finds the peak grows with the square of this.
+MOST_HEATED_PARTS = 500
+
 
 def named_probes(case: Case) -> list[str]:
     if not (names := [probe.name for probe in case.probes if probe.name]):
@@ -33,6 +36,11 @@ def known_case(case: Case, options: InferSettings) -> tuple[Case, int, list[str]
         case, parts=tuple(p for p in parts if p.heated or (p.at and p.limit is not None))
     )
 
+    if (heated := sum(part.heated for part in case.parts)) > MOST_HEATED_PARTS:
+        raise InputError(
+            f"{case.name}: parts: {heated:,} have power, and sensors can follow at most "
+            f"{MOST_HEATED_PARTS}. Merge neighbours into larger parts, or leave out the weakest."
+        )
     sought, load = _sought(case, options), _load_case(case, options)
     if unplaced := [p.name for k, p in enumerate(case.parts) if p.at is None and k != sought]:
         raise InputError(

@@ -17,7 +17,7 @@ class Lattice:
         self.axes, self.function, self.taps = axes, function, taps
         self.shape = tuple(map(len, axes))
         self.slots = np.full(np.prod(self.shape), -1)
-        self.known: Floats | None = None
+        self.known, self.filled = np.empty((0, 0)), 0
 
     def points(self, nodes: Indices) -> Floats:
         places = np.unravel_index(nodes, self.shape)
@@ -27,9 +27,11 @@ class Lattice:
         """[..., Q] for flat indices."""
         if len(new := np.unique(nodes[self.slots[nodes] < 0])):
             values = self.function(self.points(new))
-            self.known = values if self.known is None else np.vstack([self.known, values])
-            self.slots[new] = np.arange(len(self.known) - len(new), len(self.known))
-        assert self.known is not None
+            self.slots[new] = self.filled + np.arange(len(new))
+            self.filled += len(new)
+            if self.filled > len(self.known):  # Doubling spares a stream a copy for every row.
+                self.known = np.resize(self.known, (2 * self.filled, values.shape[1]))
+            self.known[self.slots[new]] = values
         return self.known[self.slots[nodes]]
 
     def __call__(self, points: Floats) -> Floats:

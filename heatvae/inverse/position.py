@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 
 import numpy as np
-import shapely
 import torch
 
 from heatvae.case.geometry import plate_polygon
@@ -18,22 +17,18 @@ from heatvae.inverse.estimates import (
     Estimates,
     Fit,
     Floats,
-    Indices,
     Interval,
     temperature_columns,
 )
 from heatvae.inverse.hot_spots import summit, tiles
 from heatvae.inverse.lattice import Lattice
+from heatvae.inverse.survey import Survey
 from heatvae.physics.engine import Engine, Footprints
 from heatvae.physics.temperatures import Loads, probe_sites, temperatures
 
 NODES_PER_FOOTPRINT, FEWEST_NODES, MOST_NODES = 10, 160, 1500
-SURVEY_NODES = 32  # along the longer side
 TILE_NODES = 7
 SITES_AT_ONCE = 4096
-STARTS = 3
-# A survey node misses the bottom of its basin, so one this many times worse may still win.
-CONTENDS = 25.0
 # A position is unresolved when half its interval is over this share of the plate's length.
 VAGUE_POSITION = 0.05
 
@@ -59,8 +54,8 @@ class PositionFit(Fit):
         rest = replace(case, parts=case.parts[:source] + case.parts[source + 1 :])
         warm = len(self.others) or not case.plate.plain
         self.least_peak = float(temperatures(engine, rest).peak) if warm else 0.0
-        self._survey_plate(axes)
-        self.cells_per_row = max(self.survey.size, 10 * TILE_NODES**2 * len(self.heated))
+        self.survey = Survey(self.sensors, plate_polygon(case.plate))
+        self.cells_per_row = max(4 * len(self.survey.at), 10 * TILE_NODES**2 * len(self.heated))
 
     def _axes(self) -> list[Floats]:
         """Every centre that keeps the footprint within the plate's bounding box."""
@@ -72,15 +67,6 @@ class PositionFit(Fit):
             middle + np.linspace(-room, room, max(4, math.ceil(room / step) + 1)) / 2
             for middle, room in zip(plate.centre, rooms, strict=True)
         ]
-
-    def _survey_plate(self, axes: list[Floats]) -> None:
-        stride = max(map(len, axes)) / SURVEY_NODES
-        lines = [np.linspace(0, len(a) - 1, max(4, round(len(a) / stride))).round() for a in axes]
-        self.survey = (lines[0][:, None] * len(axes[1]) + lines[1]).astype(np.intp)
-        self.survey_at = self.sensors.points(self.survey.ravel())
-        self.survey_response = self.sensors.at_nodes(self.survey.ravel())
-        off_plate = ~shapely.intersects_xy(plate_polygon(self.case.plate), self.survey_at)
-        self.off_plate = np.where(off_plate, np.inf, 0.0)
 
     @torch.no_grad()
     def _per_watt(self, points: Floats, sites: Footprints) -> Floats:
@@ -120,24 +106,6 @@ class PositionFit(Fit):
             blocks.append(np.hstack([self._per_watt(some, sites), self._without_source(sites)]))
         return np.vstack(blocks)
 
-    def _starts(self, rises: Floats) -> tuple[Indices, Floats]:
-        """Rows and unknowns at the survey's best local minima, each with its best power."""
-        present, known = ~np.isnan(rises), np.nan_to_num(rises)
-        overlap = (known @ self.survey_response.T).clip(0)
-        power = overlap / (present @ self.survey_response.T**2).clip(1e-100)
-        cost = ((known**2).sum(1)[:, None] - overlap * power).clip(0) + self.off_plate
-        grid = cost.reshape(-1, *self.survey.shape)
-        around = np.pad(grid, [(0, 0), (1, 1), (1, 1)], mode="edge")
-        around = np.minimum(np.minimum(around[:, :-2], around[:, 2:]), around[:, 1:-1])
-        around = np.minimum(np.minimum(around[..., :-2], around[..., 2:]), around[..., 1:-1])
-        cost[(grid > around).reshape(cost.shape)] = np.inf
-        best = cost.argpartition(range(STARTS), axis=1)[:, :STARTS]
-        least = np.take_along_axis(cost, best, 1)
-        rows, ranks = np.nonzero(least <= CONTENDS * (least[:, :1] + self.noise**2))
-        nodes = best[rows, ranks]
-        start = np.column_stack([power[rows, nodes], self.survey_at[nodes]])
-        return rows, start.clip(*self.bounds)
-
     def _model(self, unknowns: Floats) -> Floats:
         return _with_power(self.sensors(unknowns[:, 1:]), unknowns[:, 0])
 
@@ -159,12 +127,14 @@ class PositionFit(Fit):
 
     def estimate(self, rises: Floats) -> Estimates:
         rises = rises - self.quiet
-        rows, start = self._starts(rises)
-        ends = descend(self._model, rises[rows], self.noise, start, self.bounds)
-        # Every end that fits about as well as its row's best widens that row's intervals.
+        rows, start = self.survey.starts(rises)
+        ends = descend(self._model, rises[rows], self.noise, start.clip(*self.bounds), self.bounds)
+        # Another minimum that fits about as well as its row's best widens that row's intervals.
         order = np.lexsort([ends.cost, rows])
-        least = ends.cost[order][np.searchsorted(rows, rows)]
-        kept = order[ends.cost[order] <= least + DEVIATIONS**2]
+        best = order[np.searchsorted(rows, rows)]
+        gap = abs(ends.unknowns[order] - ends.unknowns[best])
+        other = (gap > ends.spread(np.eye(3))[best] / 4).any(1)
+        kept = order[(order == best) | other & (ends.cost[order] < ends.cost[best] + DEVIATIONS**2)]
         found, first = Descent(*(m[kept] for m in ends)), np.unique(rows[kept], True)[1]
         own = Interval.around(found.unknowns, found.spread(np.eye(3))).clipped(*self.bounds)
         each = own.join(self._temperatures(found))

@@ -16,6 +16,9 @@ from heatvae.case.text import tidy_name
 from heatvae.errors import InputError
 from heatvae.inverse.estimates import Floats
 
+# A spreadsheet's last row may sum up the others. "Max" is left in: it may name a real load.
+FOOTERS = {"total", "sum", "average", "mean"}
+
 
 @dataclass
 class Readings:
@@ -105,7 +108,9 @@ def read_readings(given: str | Path | Mapping[str, Any], probes: Probes) -> Read
         table = read_table(given, probes.score, probes.wanted)
         header = Header(table.source, table.header, probes)
         first = int(header.take_units(table.rows[0]))
-        readings = header.readings(table.rows[first:], table.row_numbers[first:])
+        footer = any(table.rows[-1][k].casefold().rstrip(":") in FOOTERS for k in header.others)
+        moments = slice(first, -1 if footer and len(table.rows) > 1 else None)
+        readings = header.readings(table.rows[moments], table.row_numbers[moments])
     else:
         readings = _from_mapping(given, probes)
     if np.isnan(readings.values).all():

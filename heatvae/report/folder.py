@@ -44,7 +44,7 @@ def write_result(result: Result, folder: Path) -> None:
         files["moves.csv"] = moves_csv(result.detail.given, result.case)
         for k, (_, case) in enumerate(result.detail.runners_up[:MOST_RUNNERS_UP]):
             files[runner_up_file(k)] = layout_yaml(case)
-    _write(folder, files, result.to_dict(), result.case)
+    write_folder(folder, files, result.to_dict(), result.case)
 
 
 def write_model_result(result: "ModelResult", folder: Path) -> None:
@@ -66,10 +66,12 @@ def write_model_result(result: "ModelResult", folder: Path) -> None:
         pictures={name: png_address(content) for name, content in pictures.items()},
     )
     arrays = {key: value.numpy() for key, value in vars(evaluation).items() if key != "metrics"}
-    _write(folder, {**pictures, "errors.npz": _npz(arrays), "report.html": page}, result.to_dict())
+    write_folder(
+        folder, {**pictures, "errors.npz": _npz(arrays), "report.html": page}, result.to_dict()
+    )
 
 
-def _write(
+def write_folder(
     folder: Path, files: Mapping[str, str | bytes], record: dict[str, Any], case: Case | None = None
 ) -> None:
     """The record goes first and comes back last, so that it vouches only for a whole folder."""

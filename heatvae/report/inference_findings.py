@@ -7,7 +7,7 @@ import numpy as np
 
 from heatvae.case.refusal import listing
 from heatvae.report.inference import ASSUMPTION, Estimate, Inference
-from heatvae.report.summary import _facts, _joined, _listed, _table
+from heatvae.report.summary import fact_lines, list_lines, paragraphs, table_lines
 from heatvae.report.wording import Fact, Table, counted, decimals_for, fixed, number
 
 MOST_WARNINGS = 12
@@ -28,12 +28,12 @@ class InferenceFindings:
                 self.decimals[column.unit] = min(self.decimals.get(column.unit, 8), decimals)
 
     def summary(self) -> str:
-        return _joined(
+        return paragraphs(
             [f"{self.result.case.name}: {self.subtitle}", *self.result.notes],
             [self.verdict],
-            _listed("Take care", self.warnings, MOST_WARNINGS),
-            _table(self.last()),
-            _facts(self.facts()),
+            list_lines("Take care", self.warnings, MOST_WARNINGS),
+            table_lines(self.last()),
+            fact_lines(self.facts()),
             [ASSUMPTION],
         )
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from heatvae.physics.solution import Solution
 from heatvae.report.chart import COLOURS, GREY, Chart, Curve, Dot
-from heatvae.report.folder import _write
+from heatvae.report.folder import write_folder
 from heatvae.report.inference import ASSUMPTION, Inference
 from heatvae.report.inference_findings import InferenceFindings
 from heatvae.report.inference_table import header_line, row_lines
-from heatvae.report.layout_page import _picture, _samples
+from heatvae.report.layout_page import panel_picture, panel_samples
 from heatvae.report.pages import render
 from heatvae.report.plan import STYLES, Label, Plan
 from heatvae.report.result import Result
@@ -36,7 +36,7 @@ def write_inference(result: Inference, folder: Path) -> None:
         charts=list(_charts(findings)) if len(result.answered) > 1 else [],
         **plate_view(result.solution),
     )
-    _write(folder, {"estimates.csv": table, "report.html": page}, result.to_dict())
+    write_folder(folder, {"estimates.csv": table, "report.html": page}, result.to_dict())
 
 
 def plate_view(solution: Solution) -> dict[str, Any]:
@@ -56,8 +56,8 @@ def plate_view(solution: Solution) -> dict[str, Any]:
     return {
         "plan": plan,
         "styles": STYLES,
-        "picture": _picture,
-        "samples": _samples,
+        "picture": panel_picture,
+        "samples": panel_samples,
         "pointer_notes": {"now": notes, "before": []},
     }
 

@@ -3,6 +3,7 @@
 import re
 from collections import UserString
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -56,9 +57,9 @@ def _verdict(
         return ["no readings", ""]
     notes = [f"worst sensor: {sensors[suspect]}"] * (suspect >= 0)
     if vague.any():
-        notes.append(f"not determined: {listing([columns[k].name for k in np.flatnonzero(vague)])}")
+        notes.append(f"not determined: {listing([c.name for c in compress(columns, vague)])}")
     if not read.all():
-        notes.append(f"missing: {listing([sensors[k] for k in np.flatnonzero(~read)])}")
+        notes.append(f"missing: {listing(list(compress(sensors, ~read)))}")
     status = "unexplained" if suspect >= 0 else "unresolved" if vague.any() else "ok"
     return [status, "; ".join(notes)]
 

@@ -39,8 +39,8 @@ def layout_page(result: Result, plan: Plan) -> str:
         plan=plan,
         error_plan=error_plan,
         styles=STYLES,
-        picture=_picture,
-        samples=_samples,
+        picture=panel_picture,
+        samples=panel_samples,
         pointer_notes=_pointer_notes(findings),
         violations=_messages([rule.message for rule in result.violations]),
         binding=_messages([rule.message for rule in binding]),
@@ -60,13 +60,13 @@ def _messages(messages: list[str]) -> list[str]:
     return messages[:MOST_RULES] + [f"... and {rest:,} more"] * (rest > 0)
 
 
-def _picture(plan: Plan, panel: Panel) -> str:
+def panel_picture(plan: Plan, panel: Panel) -> str:
     content = io.BytesIO()
     plan.scale.image(panel.values).save(content, "png", compress_level=3)
     return png_address(content.getvalue())
 
 
-def _samples(plan: Plan, panel: Panel) -> dict[str, Any]:
+def panel_samples(plan: Plan, panel: Panel) -> dict[str, Any]:
     """What the pointer reads: 16-bit levels of the colour scale, the highest for off the plate."""
     frame, scale, case = plan.frame, plan.scale, panel.result.case
     levels = np.nan_to_num(scale.share(panel.values) * 65534, nan=65535).round().astype("<u2")

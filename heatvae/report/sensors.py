@@ -8,13 +8,13 @@ from heatvae.case.dump import layout_yaml
 from heatvae.case.model import Case
 from heatvae.case.refusal import listing
 from heatvae.report.findings import Findings
-from heatvae.report.folder import _write
+from heatvae.report.folder import write_folder
 from heatvae.report.inference import Inference
 from heatvae.report.inference_findings import InferenceFindings
 from heatvae.report.inference_page import plate_view
 from heatvae.report.pages import render
 from heatvae.report.result import FORMAT, ProbeResult, Result
-from heatvae.report.summary import _joined, _table
+from heatvae.report.summary import paragraphs, table_lines
 from heatvae.report.wording import Table, counted, number, percent
 
 CASE_FILE = "layout.yaml"
@@ -30,7 +30,7 @@ class SensorPlan:
 
     def __repr__(self) -> str:
         heading = [f"{self.case.name}: {self.subtitle}"]
-        return _joined(heading, [self.verdict], _table(self.probe_table()), self.remarks)
+        return paragraphs(heading, [self.verdict], table_lines(self.probe_table()), self.remarks)
 
     @property
     def probes(self) -> list[ProbeResult]:
@@ -86,7 +86,7 @@ class SensorPlan:
             findings=InferenceFindings(self.expected),
             **plate_view(self.expected.solution),
         )
-        _write(
+        write_folder(
             Path(folder), {CASE_FILE: layout_yaml(self.case), "report.html": page}, self.to_dict()
         )
 

@@ -19,37 +19,39 @@ LONGEST_CELL = 32
 def summary(result: Result) -> str:
     findings = Findings(result)
     binding = [rule.message for rule in result.detail.binding] if result.detail else []
-    return _joined(
+    return paragraphs(
         [f"{result.case.name}: {findings.subtitle}", *result.case.notes],
         [findings.verdict],
-        _table(findings.parts()),
-        _table(findings.probes()),
-        _table(findings.load_cases()),
-        _listed("Broken rules", [rule.message for rule in result.violations], MOST_ROWS),
-        _facts(findings.thermal()),
-        _listed("Rules that bind", binding, MOST_BINDING),
-        _facts([*findings.search(), *findings.comparison()]),
+        table_lines(findings.parts()),
+        table_lines(findings.probes()),
+        table_lines(findings.load_cases()),
+        list_lines("Broken rules", [rule.message for rule in result.violations], MOST_ROWS),
+        fact_lines(findings.thermal()),
+        list_lines("Rules that bind", binding, MOST_BINDING),
+        fact_lines([*findings.search(), *findings.comparison()]),
     )
 
 
 def model_summary(result: "ModelResult") -> str:
-    return _joined([model_verdict(result)], _facts([*error_facts(result), *model_facts(result)]))
+    return paragraphs(
+        [model_verdict(result)], fact_lines([*error_facts(result), *model_facts(result)])
+    )
 
 
-def _joined(*blocks: Sequence[str]) -> str:
+def paragraphs(*blocks: Sequence[str]) -> str:
     return "\n\n".join("\n".join(map(harmless, block)) for block in blocks if block)
 
 
-def _facts(facts: Iterable[Fact]) -> list[str]:
+def fact_lines(facts: Iterable[Fact]) -> list[str]:
     return _aligned([list(fact) for fact in facts], text_columns=2)
 
 
-def _listed(title: str, lines: Sequence[str], most: int) -> list[str]:
+def list_lines(title: str, lines: Sequence[str], most: int) -> list[str]:
     shown = [*lines[:most], *_rest(len(lines), most)]
     return [f"{title}:", *(f"  {line}" for line in shown)] if lines else []
 
 
-def _table(table: Table) -> list[str]:
+def table_lines(table: Table) -> list[str]:
     if not table.rows:
         return []
     rows = [[shortened(cell, LONGEST_CELL) for cell in row] for row in table.rows[:MOST_ROWS]]

@@ -50,9 +50,16 @@ def test_sensors_on_the_middle_line_cannot_tell_a_source_from_its_mirror_image()
     assert result["X.y.low"] < 40 and result["X.y.high"] > 100
 
 
+def test_a_source_beside_a_corner_sensor_is_not_taken_for_one_in_the_corner():
+    places = [[26.5, 29.3], [31.1, 25.4], [27.5, 30.7]]
+    rises = np.vstack([35 * Reference([SOURCE | {"at": at}], 4).at(GRID) for at in places])
+    result = heatvae.infer(board([SOURCE], GRID), noisy(rises, 0), infer=POSITION)
+    np.testing.assert_allclose(result.estimates.value[:, 1:3], places, atol=0.1)
+
+
 def test_a_cold_plate_shows_no_position():
-    result = heatvae.infer(board([SOURCE], GRID), noisy(np.zeros((20, 12))), infer=POSITION)
-    assert result.unresolved["X.x"] == 20 and result["X.power"].max() < 1
+    result = heatvae.infer(board([SOURCE], GRID), noisy(np.zeros((4, 12))), infer=POSITION)
+    assert result.unresolved["X.x"] == 4 and result["X.power"].max() < 1
 
 
 def test_an_approximate_engine_finds_a_named_part():

@@ -17,6 +17,7 @@ def read(tmp_path, text):
     "text",
     [
         "time,T1,Kühler\n007,45.125,100\n",
+        "time,T1,Kühler\n007,45.125,100\nTotal,45.125,100\n",
         "Logger 7\n\ntime;t1 (°C);KÜHLER [°C]\n007;45,125;100\n",
         "time\tT1 (K)\tKühler (°F)\n007\t318.275\t212\n",
         "time,T1,Kühler\nhh:mm,K,°F\n007,318.275,212\n",
