@@ -4,6 +4,8 @@ import importlib.util
 import logging
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -37,6 +39,16 @@ def compiles_training(settings: TrainerSettings) -> bool:
     if settings.compile == "auto":
         return accelerator(settings) == "cuda" and importlib.util.find_spec("triton") is not None
     return bool(settings.compile)
+
+
+@contextmanager
+def torch_threads(most: int) -> Iterator[None]:
+    usual = torch.get_num_threads()
+    torch.set_num_threads(min(most, usual))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
 
 
 def shows_progress(settings: TrainerSettings) -> bool:

@@ -20,6 +20,7 @@ from scipy import optimize
 
 import heatvae
 from experiments.bench.random_cases import crowded_case
+from heatvae.devices import torch_threads
 from heatvae.files import write_atomic
 from heatvae.physics.series import Series
 from heatvae.physics.temperatures import heat_sources
@@ -160,10 +161,14 @@ def run_peer(name: str, seed: int, count: int, seconds: float) -> dict[str, Any]
 
 
 def run_ours(seed: int, count: int) -> dict[str, Any]:
-    result = heatvae.optimize(crowded_case(seed, count))
-    assert result.search is not None
+    """On one thread and in processor time, as the peers are."""
+    heatvae.optimize(crowded_case(seed, 2))  # Leaves the imports out of the time.
+    with torch_threads(1):
+        started = time.process_time()
+        result = heatvae.optimize(crowded_case(seed, count))
+        seconds = round(time.process_time() - started, 2)
     rise = result.objective - result.case.ambient
-    return {"objective": result.objective, "rise": rise, "seconds": result.search.seconds}
+    return {"objective": result.objective, "rise": rise, "seconds": seconds}
 
 
 def table(cases: list[dict[str, Any]]) -> str:
@@ -218,8 +223,8 @@ def main() -> None:
                     TIME_FACTOR * case["ours"]["seconds"],
                 ),
             )
-            for name in ("slsqp", *PEERS)
             for case in cases
+            for name in ("slsqp", *PEERS)
             if name not in case
         ]
         for case, name, future in runs:

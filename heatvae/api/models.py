@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from heatvae.surrogate.model import Surrogate
 
 
+# A model file is passed around, so it records no folder of the user's.
+PATHS = ("cache", "init")
+
 
 def train(
     out: str | Path, case: CaseLike = "paper-3", settings: Settings | None = None, **changes: Any
@@ -31,6 +34,10 @@ def train(
     out, case, settings = Path(out), as_case(case), as_settings(settings, changes)
     if settings.engine not in ("auto", "series", "mesh"):
         raise InputError(f"train takes no engine={settings.engine}; see data.fields.")
+    if settings.train.init and Path(settings.train.init).resolve() == (out / MODEL_FILE).resolve():
+        raise InputError(
+            f"train.init: the new model would replace {out / MODEL_FILE}. Give another --out."
+        )
     started = time.monotonic()
     exact = exact_engine(case.plate, heat_sources(case)[0], settings)
     domain = Domain.of(case, exact, settings.data.size_range)
@@ -49,7 +56,7 @@ def train(
             "recipe": settings.recipe_name,
             "seed": settings.seed,
             "data": asdict(settings.data),
-            "train": {key: v for key, v in asdict(settings.train).items() if key != "cache"},
+            "train": {key: v for key, v in asdict(settings.train).items() if key not in PATHS},
             "errors": measured.metrics,
         }
         model.save(out / MODEL_FILE)

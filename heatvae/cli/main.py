@@ -1,6 +1,7 @@
 """Arguments in, exit status out."""
 
 import gc
+import os
 import sys
 from collections.abc import Sequence
 
@@ -46,6 +47,8 @@ def _cases(name: str | None) -> int:
 def main() -> int:
     # Importing torch makes a million lasting objects; scanning them is a quarter of a short run.
     gc.set_threshold(200_000, 20, 20)
+    # OpenMP threads that spin for long make small tensor steps ten times slower on a busy machine.
+    os.environ.setdefault("GOMP_SPINCOUNT", "20000")
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = run(sys.argv[1:])

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ CONFIDENCE, DEVIATIONS = 0.95, 1.959964
 FALSE_ALARMS = 1e-4  # the share of sound rows that noise alone gets flagged
 # An unknown is unresolved when half its interval is more than this share of its size.
 UNRESOLVED = 0.25
+SMALL_RISE = 50  # in noises; a smaller rise is judged as if it were this large
 CELLS_AT_ONCE = 4_000_000
 
 
@@ -102,10 +104,13 @@ class Fit(ABC):
         for start in range(0, len(order), step):
             rows = order[start : start + step]
             estimates.put(rows, self.estimate(readings[rows] - self.case.ambient))
-        warm = [column.unit == "C" for column in self.columns]
         for member in (estimates.value, estimates.low, estimates.high):
-            member += np.multiply(warm, self.case.ambient)
+            member += self.temperatures * self.case.ambient
         return estimates
+
+    @cached_property
+    def temperatures(self) -> Flags:
+        return np.array([column.unit == "C" for column in self.columns])
 
     @abstractmethod
     def estimate(self, rises: Floats) -> Estimates:
@@ -123,6 +128,10 @@ class Fit(ABC):
         unexplained = misfit.sum(1) > chdtri(freedom, FALSE_ALARMS)[which]
         flags = np.zeros(found.value.shape, bool)
         flags[:, : unresolved.shape[1]] = unresolved
+        # A temperature that hangs on an unresolved unknown may be no better known than that is.
+        size = np.maximum(abs(found.value), SMALL_RISE * self.noise)
+        vague = (found.high - found.low) / 2 > UNRESOLVED * size
+        flags |= vague & self.temperatures & unresolved.any(axis=1, keepdims=True)
         suspect = (misfit / spare.clip(1e-6)).argmax(1)
         return Estimates(*found, flags, residual, unexplained, suspect)
 

@@ -15,7 +15,7 @@ from heatvae.inverse.estimates import (
     Interval,
     temperature_columns,
 )
-from heatvae.inverse.gain import Gain
+from heatvae.inverse.gain import CEILING_DEVIATIONS, Gain
 from heatvae.inverse.hot_spots import HotSpots, response_table
 from heatvae.physics.engine import Engine, Footprints
 from heatvae.physics.temperatures import Loads, heat_sources, probe_sites
@@ -76,6 +76,7 @@ class PowerFit(Fit):
         return [group for group in groups if len(group) > 1]
 
     def estimate(self, rises: Floats) -> Estimates:
+        surely_reached = np.nanmax(rises, 1) - CEILING_DEVIATIONS * self.noise
         present, rises = ~np.isnan(rises), rises - self.sensors[:, -1]
         changes = np.flatnonzero((present[1:] != present[:-1]).any(1)) + 1
         runs = list(map(slice, [0, *changes], [*changes, len(rises)]))
@@ -95,6 +96,7 @@ class PowerFit(Fit):
         ends[:, :, -1] += hottest[:, -1]
         # Within the interval, another part may be the hottest.
         ends[2, :, -1] = ends[2, :, -1 - self.unknowns :].max(1)
+        ends[1, :, -1] = surely_reached.clip(ends[1, :, -1], ends[0, :, -1])
         peak = self.unknowns + len(self.case.parts)
         found = Interval(*ends[:, :, [*range(peak), -1, *range(peak, len(self.columns) - 1)]])
 

@@ -105,7 +105,7 @@ class InferenceFindings:
         result, alone = self.result, self.result.unresolved
         for total, group in result.groups.items():
             names = [self.fit.columns[k].owner for k in group]
-            alone = {k: rows for k, rows in alone.items() if k.removesuffix(".power") not in names}
+            alone = {k: rows for k, rows in alone.items() if k.rpartition(".")[0] not in names}
             yield (
                 f"The sensors cannot tell {listing(names)} apart. Together they give "
                 f"{self._told_last(total)}. `heatvae sensors` finds better places."

@@ -57,7 +57,9 @@ class SensorPlan:
     @property
     def verdict(self) -> str:
         peak = f"the peak within {number(self.peak_error, 2)} K"
-        if vague := [name.removesuffix(".power") for name in self.expected.unresolved]:
+        if vague := [
+            name for name in self.power_errors if f"{name}.power" in self.expected.unresolved
+        ]:
             return f"These sensors give {peak}, but not the power of {listing(vague)}. Add more."
         worst = percent(max(self.power_errors.values()))
         return f"These sensors give each power within {worst} and {peak}, 95 % of the time."

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from heatvae.case.legality import Violation, require_bodies, violations
 from heatvae.case.model import Case
+from heatvae.devices import torch_threads
 from heatvae.errors import InputError, NoLayoutError
 from heatvae.physics.engine import Engine
 from heatvae.physics.temperatures import Loads
@@ -50,7 +51,9 @@ def search(case: Case, engine: Engine, exact: Engine, settings: Settings) -> Out
     """Search with `engine`; `exact` scores what it finds."""
     budget = Budget(settings.search.seconds)
     _require_searchable(case)
-    with torch.random.fork_rng(devices=[]), budget.catching_interrupt():
+    # Few parts make small tensors, where more threads gain little and stall on a busy machine.
+    threads = 1 + len(case.parts) // 40 if engine.name == "series" else torch.get_num_threads()
+    with torch.random.fork_rng(devices=[]), torch_threads(threads), budget.catching_interrupt():
         torch.manual_seed(settings.seed)
         return _Search(case, engine, exact, settings, budget).run()
 

@@ -16,6 +16,7 @@ from heatvae.surrogate.model import Surrogate
 
 LOG_EVERY = 25
 WARM_UP = 50
+WORST_PIXELS = 4
 
 
 def rate_factor(schedule: StageSettings, step: int) -> float:
@@ -135,9 +136,15 @@ class BetaVae(Stage):
 
     prefix = "vae"
 
-    def __init__(self, model: Surrogate, schedule: StageSettings, peak_weight: float) -> None:
+    def __init__(
+        self,
+        model: Surrogate,
+        schedule: StageSettings,
+        peak_weight: float = 0.0,
+        pixel_weight: float = 0.0,
+    ) -> None:
         super().__init__(schedule, model.settings.latent, model.background)
-        self.model, self.peak_weight = model, peak_weight
+        self.model, self.peak_weight, self.pixel_weight = model, peak_weight, pixel_weight
         if model.settings.freeze_decoder:
             model.decoder.requires_grad_(False).eval()
 
@@ -160,4 +167,8 @@ class BetaVae(Stage):
         if self.peak_weight:
             peak, where = true.max(1, keepdim=True)
             loss = loss + self.peak_weight * functional.mse_loss(predicted.gather(1, where), peak)
+        if self.pixel_weight:
+            worst = (predicted - true).detach().abs().topk(WORST_PIXELS, sorted=False).indices
+            miss = functional.mse_loss(predicted.gather(1, worst), true.gather(1, worst))
+            loss = loss + self.pixel_weight * miss
         return {"loss": loss, "mse": mse, "kl": kl}

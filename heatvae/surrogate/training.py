@@ -12,7 +12,7 @@ from filelock import FileLock
 from lightning import Callback
 from lightning.pytorch.loggers import Logger
 
-from heatvae.errors import HeatvaeError
+from heatvae.errors import HeatvaeError, InputError
 from heatvae.physics.engine import Engine
 from heatvae.settings import Settings, StageSettings
 from heatvae.surrogate import fitting
@@ -45,6 +45,8 @@ def first_stage_key(domain: Domain, settings: Settings) -> str:
 def run_key(domain: Domain, settings: Settings) -> str:
     """A hash of all that affects the trained model."""
     train = {k: v for k, v in asdict(settings.train).items() if k != "cache"}
+    if settings.train.init and Path(settings.train.init).is_file():
+        train["init"] = hashlib.sha256(Path(settings.train.init).read_bytes()).hexdigest()
     return _digest(first_stage_key(domain, settings), asdict(settings.model), train)
 
 
@@ -74,17 +76,31 @@ class Training:
 
     def run(self) -> Surrogate:
         model, history = self._new_model("vae"), {}
-        if self.settings.train.pretrain:
+        options = self.settings.train
+        if options.init:
+            self._continue(model, options.init)
+        elif options.pretrain:
             autoencoder = self._first_stage()
             model.decoder.load_state_dict(autoencoder.model.decoder.state_dict())
             history["ae"] = autoencoder.history
         schedule = fitting.budgeted(self.settings.train.vae, self.settings.train.budget)
-        vae = BetaVae(model, schedule, self.settings.train.peak_weight)
+        vae = BetaVae(model, schedule, options.peak_weight, options.pixel_weight)
         checkpoint = self.folder / "checkpoints" / f"vae-{run_key(self.domain, self.settings)}.ckpt"
         data = self._data("vae", schedule, self.settings.model.latent)
         fitting.fit(vae, data, self.settings, checkpoint, self.loggers, self.callbacks)
         model.record["history"] = history | {"vae": vae.history}
         return model.cpu().eval().requires_grad_(False)
+
+    def _continue(self, model: Surrogate, path: str) -> None:
+        earlier = Surrogate.load(path, self.settings.model.decoder.get("_target_"))
+        earlier.domain.check_plate(self.domain.plate, path)
+        shapes = ({k: v.shape for k, v in each.state_dict().items()} for each in (model, earlier))
+        if next(shapes) != next(shapes) or not torch.allclose(model.bounds, earlier.bounds):
+            raise InputError(
+                f"train.init: {path} has another network or other parts. Use its settings."
+            )
+        model.load_state_dict(earlier.state_dict())
+        model.record["continues"] = earlier.record
 
     def _first_stage(self) -> Autoencoder:
         """The cached AE. Whoever holds the lock trains or resumes it, and the others wait."""

@@ -78,7 +78,7 @@ def test_too_few_sensors_give_wide_intervals_that_hold(rig):
     truth = np.column_stack([truth, AMBIENT + rig.model.peaks(power)])
     low, high = result.estimates.low[:, :17], result.estimates.high[:, :17]
     assert ((low <= truth) & (truth <= high)).mean(0).min() > 0.94
-    assert len(result.unresolved) >= 5
+    assert len(result.unresolved) >= 5 and "peak is anywhere from" in repr(result)
 
 
 def test_a_missing_reading_costs_only_itself_and_a_wrong_one_is_flagged(rig):
