@@ -12,16 +12,23 @@ def _listed(seeds: Iterable[int]) -> str:
     return ", ".join(map(str, seeds))
 
 
+def _steps(steps: dict[str, float]) -> str:
+    return " + ".join(f"{count:,.0f} {stage.upper()}" for stage, count in steps.items()) + " steps"
+
+
 def _training(record: Record, steps: dict[str, float]) -> str:
     config = record.config
-    stages = " + ".join(f"{count:,.0f} {stage.upper()}" for stage, count in steps.items())
     model = config["model"]
     fixed = {"model.latent": f"z = {model['latent']}", "model.beta": f"β = {model['beta']:g}"}
     fixed.pop(config.get("swept", ""), None)
-    networks = ", ".join([f"{model['architecture']} networks", *fixed.values()])
+    shape = f"{model['architecture']} networks of width {model['width']}"
+    later = "".join(
+        f", then a finishing run of {_steps(run['steps'])}" for run in config.get("later_runs", ())
+    )
     return (
-        f"recipe {config['recipe']} ({networks}), "
-        f"budget {config['train']['budget']:g} ({stages} steps), KL: {model['kl']} over the latent"
+        f"recipe {config['recipe']} ({', '.join([shape, *fixed.values()])}), "
+        f"budget {config['train']['budget']:g} ({_steps(steps)}){later}; "
+        f"KL: {model['kl']} over the latent"
     )
 
 

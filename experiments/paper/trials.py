@@ -19,17 +19,21 @@ SHOWN = ((0.013, -0.021), (0.283, 0.117), (-0.391, 0.372))
 TEST_POSITIONS = 500
 
 
+def _runs(record: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each training run that the weights went through, the first one first."""
+    steps = {stage: rows[-1]["step"] for stage, rows in record["history"].items()}
+    run = {key: record[key] for key in ("recipe", "seed", "data", "train")} | {"steps": steps}
+    return [*(_runs(record["continues"]) if "continues" in record else []), run]
+
+
 def model_config(file: Path) -> dict[str, Any]:
     model = Surrogate.load(file)
-    return {
-        "recipe": model.record["recipe"],
+    first, *later = _runs(model.record)
+    return first | {
+        "later_runs": later,
+        "model": asdict(model.settings),
         "shipped": file == SHIPPED,
         "sha256": hashlib.sha256(file.read_bytes()).hexdigest(),
-        "training_seed": model.record["seed"],
-        "steps": {stage: rows[-1]["step"] for stage, rows in model.record["history"].items()},
-        "model": asdict(model.settings),
-        "data": model.record["data"],
-        "train": model.record["train"],
     }
 
 
