@@ -114,7 +114,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             with matplotlib.rc_context(STYLE):
                 save(finished(key, results), stem)
             if arguments.docs:
-                _copy_small(stem.with_suffix(".png"), DOCS / "figures")
+                _copy_small(stem.with_suffix(".png"), DOCS / "images/paper")
     if arguments.only in (None, "claims"):
         page = claims_page(results)
         for folder in [arguments.out] + [DOCS] * arguments.docs:

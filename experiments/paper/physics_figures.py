@@ -32,6 +32,7 @@ from heatvae.physics.engine import Engine
 from heatvae.physics.images import EQUIVALENT, MIRROR, Images
 
 MESH_TOLERANCE = 1e-4
+LIMITS = (1, 3)  # The errors, in per cent, by which the paper rates the mirror method.
 
 
 def _square(axes: Axes, half: float, **style: object) -> None:
@@ -77,10 +78,9 @@ def image_placement(_: Results) -> Figure:
         colours, names = (ORANGE, BLUE, drawing.GREEN), ("Source", "Edge image", "Corner image")
         for group, colour, name in zip(groups, colours, names, strict=True):
             outline_discs(axes, group, fill=True, facecolor=colour)
-            if len(group):
-                axes.plot([], [], "o", color=colour, label=name)
-        axes.legend(loc="upper center", ncols=3, columnspacing=0.6, handletextpad=0)
+            axes.plot([], [], "o", color=colour, label=name)
         plate_axes(axes, title, 3 * HALF)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper right", ncols=3)
     return figure
 
 
@@ -92,9 +92,10 @@ def _images_against_series(pattern: tuple[tuple[int, int], ...]) -> Figure:
     title = f"(b) Shortfall: at most {error.max():.2f} %"
     image = drawing.picture(right, error, title, cmap="Blues", vmin=0)
     drawing.colour_bar(image, right, "Below exact (% of local rise)")
-    lines = right.contour(AXIS, AXIS, error, [1, 3], colors=ORANGE, linewidths=0.8)
-    right.clabel(lines, fmt="%g %%", fontsize=8)
-    shares = ", ".join(f"{(error < limit).mean():.1%} within {limit} %" for limit in (3, 1))
+    if error.max() > max(LIMITS):  # Else the contours hug an edge, with no room for labels.
+        lines = right.contour(AXIS, AXIS, error, LIMITS, colors=ORANGE, linewidths=0.8)
+        right.clabel(lines, fmt="%g %%", fontsize=8)
+    shares = ", ".join(f"{100 * (error < each).mean():.1f} % within {each} %" for each in LIMITS)
     right.set_title(f"{title}\nNodes: {shares}")
     outline_discs(right, ONE_SOURCE)
     return figure
@@ -127,7 +128,7 @@ def radial_profile(_: Results) -> Figure:
     profile.legend()
     residual.plot(inside, 1e3 * (fitted - power * per_watt[: len(inside)]), color=ORANGE)
     residual.axhline(0, color=GREY, linewidth=0.6)
-    residual.set(title=f"(b) The quartic: RMSE {rmse:.3e} K", ylabel="Less the closed form (mK)")
+    residual.set(title=f"(b) The fit: RMSE {rmse:.3e} K", ylabel="Quartic − closed form (mK)")
     for axes in (profile, residual):
         axes.set_xlabel("Distance from the centre (m)")
         axes.margins(x=0)
@@ -151,7 +152,7 @@ def _formula_against_mesh(layout: tuple[tuple[float, float], ...]) -> Figure:
     error = percent_off(formula, numerical)
     own = np.abs(percent_off(numerical, field(exact(), layout))).max()
     title = f"(c) Difference: up to {np.abs(error).max():.3f} %\nmesh's own error: {own:.3f} %"
-    drawing.error_map(right, error, title, "% of local rise")
+    drawing.error_map(right, error, title, "Formula − mesh (% of local rise)")
     outline_discs(right, layout)
     for axes in (middle, right):
         axes.set_ylabel("")
