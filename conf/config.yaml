@@ -6,7 +6,7 @@ defaults:
   - search: population
   - trainer: single
   - logger: offline
-  - optional experiment: null
+  - experiment: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 

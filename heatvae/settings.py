@@ -49,6 +49,7 @@ class DataSettings:
     fields: Annotated[str, one_of("exact", "images")] = "exact"
     grid: Annotated[int, Interval(ge=2, le=4096)] | None = None
     batch: Size = 48
+    reuse: Size | None = None
     validation: Size = 256
     test: Annotated[int, Interval(ge=1, le=10**6)] = 2000
     size_range: Annotated[float, Interval(ge=1, le=10)] = 1.0

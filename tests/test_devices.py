@@ -6,13 +6,12 @@ import torch
 from lightning.pytorch.utilities import move_data_to_device
 
 import heatvae
-from heatvae.api.engines import as_settings, named_engine, scoring_engine
-from heatvae.physics.images import Images
-from heatvae.physics.series import Series
+from heatvae.api.engines import as_settings, named_engine
 from heatvae.search.budget import Budget
 from heatvae.search.constraints import Constraints
-from heatvae.search.explore import build_task, draft_objective
-from heatvae.search.objective import Objective
+from heatvae.search.evenness import Evenness
+from heatvae.search.explore import build_task
+from heatvae.search.hottest import Hottest
 from heatvae.surrogate.model import make_field_encoder
 from heatvae.surrogate.stages import Autoencoder, BetaVae
 from tests.search.test_random_rules import random_rules_case
@@ -20,7 +19,9 @@ from tests.surrogate.test_training import training
 
 
 def _stages(tmp_path, recipe):
-    small = heatvae.configure(f"recipe={recipe}", "model.width=16", "model.channels=16", "data.batch=2")
+    small = heatvae.configure(
+        f"recipe={recipe}", "model.width=16", "model.channels=16", "data.batch=2"
+    )
     run = training(tmp_path, base=small)
     data = run._data("any", small.train.vae, small.model.latent)
     ae = Autoencoder(make_field_encoder(small.model), run._new_model("ae"), small.train.ae)
@@ -52,13 +53,20 @@ def test_the_papers_decoder_keeps_its_output_in_fp32_under_bf16(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("case", "engine"), [("mosfets", "auto"), (6, "auto"), ("paper-3", "images"), ("paper-3", "surrogate")]
+    ("case", "engine"),
+    [
+        ("mosfets", "auto"),
+        ("backlight", "auto"),
+        (6, "auto"),
+        ("paper-3", "images"),
+        ("paper-3", "surrogate"),
+    ],
 )
 def test_a_search_round_stays_on_its_device(case, engine):
     case = heatvae.load_case(case) if isinstance(case, str) else random_rules_case(case)
     settings = as_settings(None, {"engine": engine, "search": {"starts": 4}})
-    judge = Objective(case, named_engine(case, settings, None))
-    task = build_task(judge, draft_objective(judge), Constraints(case), settings, Budget()).to("meta")
+    judge = (Evenness if case.plate.light else Hottest)(case, named_engine(case, settings, None))
+    task = build_task(judge, judge.draft(), Constraints(case), settings, Budget()).to("meta")
     task.load(task.moves.jumped(task.moves.scattered(4)))
     task.relax(2, 1.0, torch.optim.SGD([task.at]))
     task.select()

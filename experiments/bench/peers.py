@@ -10,6 +10,7 @@ import json
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -26,11 +27,13 @@ from heatvae.physics.series import Series
 from heatvae.physics.temperatures import heat_sources
 from heatvae.search.budget import Budget
 from heatvae.search.constraints import Constraints
-from heatvae.search.explore import build_task, draft_objective
+from heatvae.search.explore import build_task
+from heatvae.search.hot_spots import HotSpotCost
+from heatvae.search.hottest import Hottest
 from heatvae.search.layouts import Layouts
 from heatvae.search.legalise import legalised
-from heatvae.search.objective import Objective, Watched
-from heatvae.search.polish import Descent, Scored, polished
+from heatvae.search.objective import Readings, Scored
+from heatvae.search.polish import Descent, polished
 from heatvae.settings import Settings
 
 COUNTS = (10, 11, 12, 14, 16, 18, 20, 22, 25, 30)
@@ -48,12 +51,15 @@ class Problem:
     def __init__(self, seed: int, count: int, seconds: float) -> None:
         torch.manual_seed(seed)
         self.seed, case = seed, heatvae.load_case(crowded_case(seed, count))
-        self.judge = Objective(case, Series(case.plate, heat_sources(case)[0]))
-        self.guide, self.constraints = draft_objective(self.judge), Constraints(case)
+        self.judge = Hottest(case, Series(case.plate, heat_sources(case)[0]))
+        self.guide, self.constraints = self.judge.draft(), Constraints(case)
         self.task = task = build_task(
             self.judge, self.guide, self.constraints, Settings(), Budget()
         )
-        self.watched = Watched(task.part, task.is_point, task.place.detach()[:1], task.shift)
+        cost = task.cost
+        assert isinstance(cost, HotSpotCost)
+        self.draft, self.rise = cost.objective, cost.rise
+        self.watched = cost.watched._replace(place=cost.place.detach()[:1])
         self.count, self.size = count, 2 * count + int(task.moves.may_turn.sum())
         self.best: tuple[float, Layouts] = (np.inf, task.moves.scattered(1))
         self.evaluations, self.deadline = 0, time.process_time() + seconds
@@ -67,8 +73,8 @@ class Problem:
         turned[:, task.moves.may_turn] = cube[:, 2 * self.count :] > 0.5
         low, high = task.constraints.bounds(turned)
         layouts = Layouts(low.lerp(high, cube[:, : 2 * self.count].view_as(low)), turned)
-        hottest = task.objective.summits(layouts, self.watched).amax((1, 2))
-        cost = hottest / task.rise + OVERLAP_COST * task.constraints.penalty(layouts)
+        hottest = self.draft.summits(layouts, self.watched).amax((1, 2))
+        cost = hottest / self.rise + OVERLAP_COST * task.constraints.penalty(layouts)
         self.evaluations += len(cube)
         if cost.min() < self.best[0]:
             self.best = float(cost.min()), layouts.pick(cost.argmin()[None])
@@ -76,7 +82,7 @@ class Problem:
 
     def scored(self, layout: Layouts) -> Scored | None:
         legal = legalised(self.constraints, Layouts(layout.at.double(), layout.turned.clone()))
-        return Scored.by(self.judge, legal) if legal else None
+        return self.judge.score(legal) if legal else None
 
     def finished(self, start: Scored) -> float:
         guided = polished(start, self.judge, self.guide, self.constraints, Budget(), 6, 80)
@@ -130,10 +136,9 @@ def many_slsqp(problem: Problem) -> dict[str, Any]:
     load, reach, ends = torch.zeros_like(watched.part), problem.constraints.length * 2, []
     for start in task.moves.scattered(SLSQP_STARTS).each():
         start = start._replace(at=start.at.double())
-        level = float(problem.guide(start, watched).max())
-        descent = Descent(
-            start, problem.guide, watched, load, problem.constraints, level, task.rise, reach
-        )
+        slopes = partial(problem.guide.linearised, watched=watched, load=load)
+        readings = Readings(slopes(start)[0], load, slopes)
+        descent = Descent(start, readings, problem.constraints, problem.rise, reach)
         layout, _ = descent.run(60, Budget())
         if problem.constraints.penalty(layout) < 1e-3:
             ends.append((float(problem.guide.summits(layout, watched).max()), layout))
@@ -190,9 +195,8 @@ def table(cases: list[dict[str, Any]]) -> str:
             f"{cell} ({excess(case[n]['after_our_polish'])})"
             for cell, n in zip(cells, PEERS, strict=False)
         )
-        lines.append(
-            f"| {case['count']} | {ours['rise']:.2f} K | {ours['seconds']:.1f} s | {' | '.join(cells)} |"
-        )
+        own = [str(case["count"]), f"{ours['rise']:.2f} K", f"{ours['seconds']:.1f} s"]
+        lines.append(f"| {' | '.join(own + cells)} |")
     return "\n".join(lines)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from heatvae.case.load import load_case
-from heatvae.case.model import SIDES, Case, Plate
+from heatvae.case.model import Case, Plate
 from heatvae.errors import InputError
 from heatvae.physics.cooling import without_spreading
 from heatvae.physics.engine import Engine, Footprints
@@ -43,6 +43,12 @@ def as_model(model: "Surrogate | str | Path | None", settings: Settings) -> "Sur
 
 
 def exact_engine(plate: Plate, shapes: Footprints, settings: Settings) -> Engine:
+    if plate.light:
+        if settings.engine not in ("auto", "surrogate"):
+            raise InputError(f"engine={settings.engine} is for heat; light takes engine=auto.")
+        from heatvae.physics.light import light_engine
+
+        return light_engine(plate, shapes)
     if settings.engine == "series" or (plate.plain and settings.engine != "mesh"):
         return Series(plate, shapes, settings.series.tolerance)
     from heatvae.physics.mesh import Mesh
@@ -60,9 +66,8 @@ def named_engine(case: Case, settings: Settings, model: "Surrogate | str | Path 
         from heatvae.surrogate.engine import SurrogateEngine
 
         engine = SurrogateEngine(as_model(model, settings), case.plate).double()
-        used = {SIDES.index(each.side) for each in (*case.parts, *case.probes)}  # type: ignore[attr-defined]
-        engine.check_faces(used)
-    elif settings.engine == "images":
+        engine.check_faces(case.used_faces)
+    elif settings.engine == "images" and not case.plate.light:
         engine = Images(case.plate)
     else:
         engine = exact_engine(case.plate, sources, settings)

@@ -29,6 +29,12 @@ if TYPE_CHECKING:
 MOST_SENSORS = 500
 
 
+def thermal_case(given: CaseLike) -> Case:
+    if (case := as_case(given)).plate.light:
+        raise InputError(f"{case.name}: light: sensors read temperatures. Give a thermal case.")
+    return case
+
+
 class Estimator:
     """A case and the names of the probes that are read, ready for any number of readings."""
 
@@ -98,7 +104,7 @@ def infer(
 ) -> Inference:
     """Powers, junctions and the peak for each row of `readings`: a table's path, or a mapping of
     probe name to degrees C. Keywords change settings: `infer={"noise": 0.2, "fit": "cooling"}`."""
-    case, settings = as_case(case), as_settings(settings, changes)
+    case, settings = thermal_case(case), as_settings(settings, changes)
     table = read_readings(readings, Probes(named_probes(case)))
     return Estimator(case, table.sensors, model, settings)(table)
 
@@ -113,7 +119,7 @@ def sensors(
     """Where `count` sensors tell the most about the parts' powers and the plate's peak."""
     from heatvae.report.sensors import SensorPlan
 
-    case, settings = as_case(case), as_settings(settings, changes)
+    case, settings = thermal_case(case), as_settings(settings, changes)
     if count not in range(1, MOST_SENSORS + 1):
         raise InputError(f"N: {count} sensors cannot be placed. Give 1 to {MOST_SENSORS}.")
     if settings.infer.fit != "power":

@@ -43,6 +43,8 @@ def train(
     domain = Domain.of(case, exact, settings.data.size_range)
     if settings.data.size_range > 1:
         exact = exact_engine(case.plate, domain.extremes(), settings)
+    if case.plate.light and settings.data.fields == "images":
+        raise InputError("data.fields=images is for heat. Use data.fields=exact for light.")
     teacher = Images(case.plate) if settings.data.fields == "images" else exact
     teacher.check(domain.extremes())
     cache = Path(settings.train.cache) if settings.train.cache else out / "autoencoders"

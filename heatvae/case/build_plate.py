@@ -48,7 +48,6 @@ def build_plate(spec: PlateSpec, scale: Scale, ambient: float) -> Plate:
         patches=tuple(patches),
         edges=_edges(spec.edges, plate, scale, ambient),
     )
-    _require_heat_path(plate, surface)
     return plate
 
 
@@ -149,7 +148,11 @@ def _edges(specs: list[EdgeSpec], plate: Plate, scale: Scale, ambient: float) ->
     return tuple(edges)
 
 
-def _require_heat_path(plate: Plate, surface: shapely.Polygon) -> None:
+def require_heat_path(plate: Plate) -> None:
+    if not plate.layers:
+        problem = "is missing; add one, as in layers: [{thickness: 2, k: 170}]"
+        raise BadKeyError(("plate", "layers"), problem)
+    surface = plate_polygon(plate)
     if any(edge.h != 0 for edge in plate.edges) or any(patch.h for patch in plate.patches):
         return
     for side in SIDES:

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from heatvae.case.geometry import plate_polygon
-from heatvae.case.model import Case, Cooling, Edge, Layer, Part, Region, Shape
+from heatvae.case.model import Case, Cooling, Edge, Layer, Light, Part, Region, Shape
 
 _Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
@@ -81,6 +81,7 @@ class _Writer:
             units=case.units,
             ambient=_tidy(case.ambient),
             plate=self.plate(),
+            light=case.plate.light and self.light(case.plate.light),
             parts=[self.part(part) for part in case.parts],
             rules=self.rules(),
             probes=[_stated(name=p.name, at=self.pair(p.at), side=p.side) for p in case.probes],
@@ -114,6 +115,10 @@ class _Writer:
             ],
             edges=[self.edge(edge) for edge in plate.edges],
         )
+
+    def light(self, light: Light) -> dict[str, Any]:
+        beam = {"height": self.length(light.height), "order": _tidy(light.order)}
+        return beam | {"walls": light.walls, "target": self.shape(light.target)}
 
     def cooling(self, face: Cooling) -> Any:
         if face.source is None:

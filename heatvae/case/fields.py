@@ -54,6 +54,11 @@ def _word(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _mirrors(value: Any) -> Any:
+    word = _word(value)
+    return word == "mirror" if word in ("mirror", "none") else word
+
+
 def _unit(value: Any) -> Any:
     word = _word(value)
     return "um" if word in ("µm", "μm") else word
@@ -125,6 +130,10 @@ Coefficient = Annotated[
     float, Field(ge=0, le=limits.COEFFICIENT_RANGE[1]), _NUMBER, AfterValidator(_zero_or_sizeable)
 ]
 Flag = Annotated[bool, BeforeValidator(_word)]
+Order = Annotated[float, Field(ge=0, le=limits.MAX_BEAM_ORDER), _NUMBER]
+Walls = Annotated[
+    bool, BeforeValidator(_mirrors, json_schema_input_type=bool | Literal["mirror", "none"])
+]
 Name = Annotated[
     str,
     Field(min_length=1, max_length=limits.MAX_NAME_LENGTH),

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from heatvae.case import builtin
+from heatvae.case.build_light import check_leds, lit_plate
 from heatvae.case.build_parts import PartList, build_parts
-from heatvae.case.build_plate import build_plate
+from heatvae.case.build_plate import build_plate, require_heat_path
 from heatvae.case.build_rules import build_rules
 from heatvae.case.dump import case_document
 from heatvae.case.limits import MAX_CASE_BYTES
@@ -110,7 +111,13 @@ def _read(source: str | Path | Mapping[str, Any]) -> dict[str, Any]:
 def _build(spec: CaseSpec, name: str, merger: Merger) -> Case:
     scale = Scale(spec.units)
     plate = build_plate(spec.plate, scale, spec.ambient)
+    if spec.light:
+        plate = lit_plate(spec.light, plate, scale)
+    else:
+        require_heat_path(plate)
     listed = build_parts(spec, plate, merger.angles)
+    if spec.light:
+        check_leds(listed, plate)
     check_parts(listed.parts, listed.entries, plate, scale)
     probes = tuple(
         Probe(scale.point(probe.at, ("probes", index)), probe.side, probe.name)

@@ -1,8 +1,9 @@
 """A validated case. Lengths are in metres, temperatures in degrees C, all else SI."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Point = tuple[float, float]
 Side = Literal["top", "bottom"]
@@ -68,6 +69,26 @@ class Edge:
 
 
 @dataclass(frozen=True)
+class Light:
+    """LEDs of a Lambertian `order` face a parallel `target`, `height` above them."""
+
+    height: float
+    order: float
+    walls: bool
+    target: Shape
+
+    @property
+    def beam(self) -> float:
+        """The width of one LED's patch of light: the deviation of the Gaussian that it is like."""
+        return self.height / math.sqrt(self.order + 3)
+
+
+class Box(NamedTuple):
+    origin: Point
+    size: Point
+
+
+@dataclass(frozen=True)
 class Plate:
     """`origin` and `size` give the bounding box; `layers` run from the top face down."""
 
@@ -82,6 +103,21 @@ class Plate:
     regions: tuple[Region, ...] = ()
     patches: tuple[Patch, ...] = ()
     edges: tuple[Edge, ...] = ()
+    light: Light | None = None
+
+    @property
+    def window(self) -> Box:
+        """Where fields are given: the bounding box, widened to hold a lit target."""
+        if self.light is None:
+            return Box(self.origin, self.size)
+        at, size = self.light.target.at, self.light.target.size
+        x, y = (min(self.origin[k], at[k] - size[k] / 2) for k in (0, 1))
+        right, top = (max(self.origin[k] + self.size[k], at[k] + size[k] / 2) for k in (0, 1))
+        return Box((x, y), (right - x, top - y))
+
+    @property
+    def boundary_rises(self) -> list[float]:
+        return [edge.rise for edge in self.edges] + [patch.rise for patch in self.patches]
 
     @property
     def plain(self) -> bool:
@@ -194,6 +230,13 @@ class Case:
     def unit_length(self) -> float:
         """Metres in the case's unit."""
         return METRES_PER_UNIT[self.units]
+
+    @property
+    def used_faces(self) -> set[int]:
+        """The indices of the faces on which a field is read."""
+        sides = {part.side for part in self.parts} | {probe.side for probe in self.probes}
+        one_field = self.plate.model == "thin" or self.plate.light
+        return {0} if one_field else set(map(SIDES.index, sides))
 
     def placed(self, at: Sequence[Sequence[float]], rotation: Sequence[int]) -> "Case":
         """This case with its parts at other positions, in metres, and rotations."""

@@ -47,6 +47,8 @@ def check_probes(probes: Sequence[Probe], plate: Plate) -> None:
         if probe.name in names:
             raise BadKeyError(("probes", index), f"two probes are named {probe.name}; rename one")
         names |= {probe.name} - {None}
+    if plate.light and not plate.light.walls:  # They lie in the target's plane, which has no edge.
+        return
     near = tolerance(plate)
     # A probe may sit on the rim, so it is a small disc that need only reach the plate.
     points = Solids.of([Shape(probe.at, (0, 0)) for probe in probes])

@@ -119,8 +119,8 @@ class PlateSpec(Section):
     size: f.Size | None = _key("Width and height; optional with an outline.")
     origin: f.Position | None = _key("The lower-left corner, [0, 0] by default; y points up.")
     model: f.PlateModel = _key("thin ignores gradients through the thickness.", "layered")
-    layers: list[LayerSpec] = _key(
-        "Top face first.", ..., min_length=1, max_length=limits.MAX_LAYERS
+    layers: list[LayerSpec] = _list(
+        "Top face first; a lighting case needs none.", limits.MAX_LAYERS
     )
     cooling: CoolingSpec | None = None
     outline: f.Corners | None = _key("Corners of a plate that is not a rectangle.")
@@ -128,6 +128,37 @@ class PlateSpec(Section):
     regions: list[RegionSpec] = _list("Inserts, pours and via fields.", limits.MAX_SHAPES)
     patches: list[PatchSpec] = _list("Local cooling.", limits.MAX_SHAPES)
     edges: list[EdgeSpec] = _list("Edges not listed are adiabatic.", limits.MAX_SHAPES)
+
+
+class TargetSpec(Section):
+    """The area to light evenly."""
+
+    at: f.Position | None = _key("Centre; by default the plate's.")
+    size: f.Size | None = _key("Width and height of a rectangle.")
+    diameter: f.Positive | None = _key("Diameter of a disc.")
+
+    @model_validator(mode="after")
+    def _one_shape(self) -> Self:
+        self.exactly_one("size", "diameter")
+        return self
+
+
+Target = Annotated[
+    TargetSpec,
+    BeforeValidator(
+        lambda value: value if isinstance(value, dict) else {"size": value},
+        json_schema_input_type=f.Size | TargetSpec,
+    ),
+]
+
+
+class LightSpec(Section):
+    """Makes this a lighting case: each part is an LED, and its power is in lumens."""
+
+    height: f.Positive = _key("From the LEDs to the target.", ...)
+    order: f.Order = _key("Intensity falls as cos^order of the angle off the axis.", 1.0)
+    walls: f.Walls = _key("Perfect mirrors around the plate, up to the target.", False)
+    target: Target | None = _key("By default the plate's bounding box.")
 
 
 class PartSpec(Section):
@@ -208,6 +239,7 @@ class CaseSpec(Section):
     units: f.Units = _key("One of m, mm, um, mil, in.", ...)
     ambient: f.Temperature = _key("Degrees C.", 25.0)
     plate: PlateSpec
+    light: LightSpec | None = None
     parts: list[PartSpec] = _list("Heat sources and obstacles.", limits.MAX_PARTS)
     packages: dict[f.Name, f.Size] = Field(default_factory=dict, description="Bodies by package.")
     rules: RulesSpec = Field(default_factory=RulesSpec)

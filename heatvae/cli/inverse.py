@@ -8,8 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from heatvae.api.engines import as_case
-from heatvae.api.inverse import Estimator
+from heatvae.api.inverse import Estimator, thermal_case
 from heatvae.cli.job import CONFIG_FILE, Job
 from heatvae.cli.output_folder import output_folder
 from heatvae.files import write_atomic
@@ -26,7 +25,7 @@ MOST_KEPT_ROWS = 200_000
 def run_stream(job: Job, out: Path | None) -> int:
     """Standard output holds only the table. A stream may never end, so it gets a folder only on
     request, with its latest rows."""
-    case = as_case(job.inputs.load())
+    case = thermal_case(job.inputs.load())
     probes = Probes(named_probes(case))
     known_case(case, job.settings.infer)  # A bad case should not wait for the first line.
     if hasattr(sys.stdin, "reconfigure"):

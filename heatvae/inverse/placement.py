@@ -67,7 +67,7 @@ def _candidates(case: Case, engine: Engine, under_parts: bool) -> Footprints:
     across, up = (
         max(3, round(GRID_NODES * side / max(case.plate.size))) for side in case.plate.size
     )
-    x, y = ((nodes[1:] + nodes[:-1]) / 2 for nodes in grid_nodes(case, across, up))
+    x, y = ((nodes[1:] + nodes[:-1]) / 2 for nodes in grid_nodes(case.plate, across, up))
     near = tiles(sources._replace(size=sources.size * UNDER_SPAN), 3).at[0]
     grid = torch.cartesian_prod(x, y)
     footprints = [body_polygon(part) for part in case.parts if part.heated and part.body]

@@ -69,7 +69,9 @@ def disc_table(radius: float, spreads: Tensor, weights: Tensor, reach: float) ->
 class DiscProfiles:
     """The blurred discs of P pairs: row `rows[p]` of `tables` belongs to pair p."""
 
-    def __init__(self, tables: Tensor, rows: Tensor, radius: Tensor, finest: float, reach: float):
+    def __init__(
+        self, tables: Tensor, rows: Tensor, radius: Tensor, finest: float, reach: float
+    ) -> None:
         self.pieces, self.rows = tables.reshape(-1, 4), rows[:, None] * TABLE_STEPS
         self.radius, self.finest = radius[:, None], finest
         self.first, self.last = torch.asinh(-self.radius / finest), math.asinh(reach / finest)

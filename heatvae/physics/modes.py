@@ -93,6 +93,9 @@ class Modes(nn.Module):
             total = total + flux * self.gain[face, side]
         return total
 
+    def field(self, sources: Footprints, power: Tensor, x: Tensor, y: Tensor, side: int) -> Tensor:
+        return self.cosines(y, 1) @ self.amplitudes(sources, power, side) @ self.cosines(x, 0).T
+
     def site_means(self, amplitudes: Tensor, sites: Footprints) -> Tensor:
         """[B, C, M] the mean over each site of the field with these amplitudes."""
         x, y = self.factors(sites)

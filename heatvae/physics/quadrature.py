@@ -26,15 +26,20 @@ class SiteRule(torch.nn.Module):
         self.register_buffer("nodes", torch.tensor(nodes))
         self.register_buffer("weights", torch.tensor((strip * weight / 2).reshape(2, -1)))
 
+    def spread(self, shapes: Footprints) -> tuple[Tensor, Tensor]:
+        """[B, M, Q, 2] each shape's points, and [B, M, Q] their weights."""
+        rule = shapes.disc.long()
+        return shapes.at[:, :, None] + shapes.size[:, :, None] * self.nodes[rule], self.weights[
+            rule
+        ]
+
     def mean(self, values_at: Callable[[Footprints], Tensor], sites: Footprints) -> Tensor:
         """[B, ..., M] means of `values_at`, which maps points [B, P] to [B, ..., P]."""
-        if (
-            sites.size.is_cpu and not sites.size.any()
-        ):  # On a GPU the test costs more than it saves.
+        # On a GPU this test would cost more than it saves.
+        if sites.size.is_cpu and not sites.size.any():
             return values_at(sites)
-        rule = sites.disc.long()
-        at = sites.at[:, :, None] + sites.size[:, :, None] * self.nodes[rule]
+        at, weights = self.spread(sites)
         side = sites.side[..., None].expand(at.shape[:-1])
         values = values_at(Footprints.points(at.flatten(1, 2), side.flatten(1)))
         by_site = values.unflatten(-1, side.shape[1:])
-        return torch.einsum("b...mq,bmq->b...m", by_site, self.weights[rule])
+        return torch.einsum("b...mq,bmq->b...m", by_site, weights)

@@ -76,15 +76,16 @@ class Series(Engine):
     def field(
         self, sources: Footprints, power: Tensor, x: Tensor, y: Tensor, side: int = 0
     ) -> Tensor:
-        amplitudes = self.far.amplitudes(sources, power, side)
-        far = self.far.cosines(y, 1) @ amplitudes @ self.far.cosines(x, 0).T
+        far = self.far.field(sources, power, x, y, side)
         return far + self.near.field(sources, power, x, y, side)
 
     def draft(self, sources: Footprints) -> Engine:
         return SeriesDraft(self.plate, sources)
 
-    def error(self, sources: Footprints, power: Tensor) -> float:
+    def error(self, sources: Footprints, power: Tensor) -> float | None:
         """The change under another split and a tighter tolerance, at the strongest parts."""
+        if not power.numel():
+            return None
         strongest = sources.pick(slice(None), power.amax(0).argsort(descending=True)[:64])
         sites = strongest.join(Footprints.points(strongest.at, strongest.side))
         finer = Series(self.plate, sources, self.tolerance / 30, self.mode_count * 5 // 4)

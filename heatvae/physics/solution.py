@@ -13,13 +13,12 @@ from heatvae.physics.series import Series
 from heatvae.physics.temperatures import (
     Loads,
     Temperatures,
-    grid_nodes,
     heat_sources,
+    picture_nodes,
     probe_sites,
     temperatures,
 )
 
-FIELD_NODES = 257  # along the longer side
 NEIGHBOURS = 5
 # Coefficients past these are as good as none, and as good as a held face.
 LEAST_H, MOST_H = 1e-3, 1e8
@@ -50,6 +49,10 @@ class Solution:
         self.case, self.engine, self.loads = case, engine, Loads.of(case)
         self.sources, self.power = heat_sources(case)
         self.rises: Temperatures = temperatures(engine, case)
+
+    @property
+    def objective(self) -> float:
+        return self.rises.objective
 
     @cached_property
     def worst_load(self) -> int:
@@ -153,9 +156,7 @@ class Solution:
 
     @cached_property
     def field(self) -> Field:
-        size = self.case.plate.size
-        across, up = (max(33, 1 + round((FIELD_NODES - 1) * side / max(size))) for side in size)
-        x, y = grid_nodes(self.case, across, up)
+        x, y = picture_nodes(self.case.plate)
         power = self.power[self.worst_load, None]
         grids = {
             face: self.engine.field(self.sources, power, x, y, face)[0, 0]

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from heatvae.case.model import SIDES, Case
+from heatvae.case.model import SIDES, Case, Plate
 from heatvae.physics.engine import Engine, Footprints
 from heatvae.physics.peaks import find_peaks
 
 BACKGROUND_NODES = 65
+PICTURE_CELLS = 256  # along the longer side
 
 
 @dataclass(frozen=True)
@@ -67,12 +68,19 @@ def probe_sites(case: Case) -> Footprints:
     return Footprints.points(at, torch.tensor([sides], dtype=torch.long))
 
 
-def grid_nodes(case: Case, across: int, up: int) -> tuple[Tensor, Tensor]:
-    """Evenly spaced nodes over the plate's bounding box, edges included."""
-    (left, low), (width, height) = case.plate.origin, case.plate.size
+def grid_nodes(plate: Plate, across: int, up: int) -> tuple[Tensor, Tensor]:
+    """Evenly spaced nodes over the plate's window, edges included."""
+    (left, low), (width, height) = plate.window
     return (
         torch.linspace(left, left + width, across, dtype=torch.float64),
         torch.linspace(low, low + height, up, dtype=torch.float64),
+    )
+
+
+def picture_nodes(plate: Plate) -> tuple[Tensor, Tensor]:
+    size = plate.window.size
+    return grid_nodes(
+        plate, *(max(33, 1 + round(PICTURE_CELLS * side / max(size))) for side in size)
     )
 
 
@@ -121,10 +129,9 @@ def _warm_cells(engine: Engine, case: Case, sources: Footprints, watts: Tensor) 
     """The hottest grid node of each face and the hottest point on the edges, as point regions,
     where the plate can be hottest away from its parts."""
     plate = case.plate
-    boundary_rises = [each.rise for each in (*plate.edges, *plate.patches)]
-    if len(watts) and not any(boundary_rises):
+    if len(watts) and not any(plate.boundary_rises):
         return Footprints.points(watts.new_zeros(1, 0, 2))
-    x, y = grid_nodes(case, BACKGROUND_NODES, BACKGROUND_NODES)
+    x, y = grid_nodes(case.plate, BACKGROUND_NODES, BACKGROUND_NODES)
     nodes = torch.cartesian_prod(y, x).flip(-1)
     along = torch.linspace(0, 1, BACKGROUND_NODES, dtype=torch.float64)[:, None]
     marked = [x.new_tensor(e.start).lerp(x.new_tensor(e.end), along) for e in plate.edges]

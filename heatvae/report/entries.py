@@ -1,12 +1,12 @@
 """The members of a layout's result. Lengths are in the case's unit, temperatures in C."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from numpy.typing import NDArray
 
 from heatvae.case.legality import Violation
 from heatvae.case.model import Case, Point
-from heatvae.physics.solution import Solution
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class SearchDetail:
     as exact physics scores it. `iterates` is [steps, movable parts, 2] in metres."""
 
     given: Case
-    before: Solution | None
+    before: Any  # the given layout's solution, where every part had a position
     runners_up: list[tuple[float, Case]]
     binding: list[Violation]
     trace: list[tuple[int, float]] = field(repr=False)

@@ -13,7 +13,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from heatvae.case.model import Point
-from heatvae.report.plan import LABEL_SIZE, STYLES, Mark, Panel, Plan, Style
+from heatvae.report.frame import Mark
+from heatvae.report.plan import LABEL_SIZE, SPOTS, STYLES, Panel, Plan, Style
 from heatvae.report.wording import is_wide
 
 # Pillow does not smooth lines, so they are drawn this much larger and the picture is then halved.
@@ -76,7 +77,7 @@ class _Pen:
     def outline(self, mark: Mark, style: Style) -> None:
         corners = _corners(mark)
         closed = [*corners, corners[0]]
-        if mark.kind in ("peak", "probe", "lattice"):
+        if mark.kind in (*SPOTS, "lattice"):
             self.fill(mark, style.colour)
             self.line(closed, style.colour if mark.kind == "lattice" else INK)
         elif style.dashed and mark.box[2] - mark.box[0] + mark.box[3] - mark.box[1] > 16:
@@ -113,22 +114,20 @@ def _panel(pen: _Pen, plan: Plan, panel: Panel) -> None:
     # Marks are drawn on the plate's own picture, which cuts off what reaches beyond it.
     plate, mask = plan.scale.image(panel.values, size).convert("RGB"), Image.new("1", size)
     on_plate, cutter = _Pen(plate, (-left, -top)), _Pen(mask, (-left, -top))
-    cutter.fill(frame.outline, 1)
-    for hole in frame.holes:
+    cutter.fill(frame.field_area, 1)
+    for hole in frame.field_gaps:
         cutter.fill(hole, 0)
     for mark in panel.marks:
-        if mark.kind not in ("edge", "peak", "probe"):
+        if mark.kind not in (*SPOTS, "edge"):
             on_plate.outline(mark, STYLES[mark.kind])
     pen.image.paste(plate, pen.at(left, top), mask)
     for mark in panel.marks:
-        if mark.kind in ("edge", "peak", "probe"):
+        if mark.kind in (*SPOTS, "edge"):
             pen.outline(mark, STYLES[mark.kind])
     for label in panel.labels:
         look = {"fill": "white", "stroke_width": 3, "stroke_fill": INK}
         pen.text(label.x, label.y, label.text, "mm", LABEL_SIZE, **look)
-    peak = panel.result.shown_peak.temperature
-    marked = any(mark.kind == "peak" for mark in panel.marks)
-    pen.text(left, -6, panel.title + f", peak {peak:.1f} °C" * marked, "lm", 13, fill=INK)
+    pen.text(left, -6, ", ".join(filter(None, [panel.title, panel.caption])), "lm", 13, fill=INK)
     for x, text in frame.ticks(0):
         pen.line([(x, bottom + 2), (x, bottom + 6)], FAINT)
         pen.text(x, bottom + 15, text, "mm")
@@ -151,7 +150,7 @@ def _footer(pen: _Pen, plan: Plan, room: float) -> None:
         if x > room - 100:
             x, y = 0, y + 16
         pen.draw.rectangle([pen.at(x, y - 6), pen.at(x + 20, y + 6)], "#3b1a54")
-        if kind in ("peak", "probe", "lattice"):
+        if kind in (*SPOTS, "lattice"):
             pen.outline(Mark(kind, (x + 7, y - 3, x + 13, y + 3), []), style)
         else:
             for start, end in ((3, 8), (12, 17)) if style.dashed else ((3, 17),):

@@ -1,45 +1,27 @@
 """What a result says, in the words that the terminal and the report share."""
 
-import math
 from collections.abc import Iterator
 from functools import cached_property
 
-from heatvae.case.legality import violations, wirelength
-from heatvae.case.model import Point
-from heatvae.case.tables.write import moved_parts
 from heatvae.report.entries import PartResult
+from heatvae.report.layout_findings import LayoutFindings
 from heatvae.report.result import Result
 from heatvae.report.wording import Fact, Table, counted, decimals_for, fixed, number, percent
 
-_STATUS = {
-    "optimal": "optimal, and proved so",
-    "converged": "converged; not proved to be the best",
-    "time limit": "stopped at the time limit",
-    "interrupted": "interrupted; this is the best legal layout so far",
-}
 
+class Findings(LayoutFindings):
+    result: Result
+    gap_unit = "K"
 
-class Findings:
     def __init__(self, result: Result) -> None:
-        self.result, self.case = result, result.case
+        super().__init__(result)
         self.decimals = decimals_for(result.solution.rises.hottest)
         self.limited = result.solution.loads.limit is not None
+        self.objective_name = "Smallest margin" if self.limited else "Hottest temperature"
+        self.sign, self.unit = (-1, "K") if self.limited else (1, "°C")
 
     def degrees(self, value: float | None) -> str:
         return "" if value is None else fixed(value, self.decimals)
-
-    def place(self, at: Point) -> str:
-        decimals = decimals_for(max(self.case.plate.size) / self.case.unit_length)
-        return ", ".join(fixed(value, decimals) for value in at)
-
-    def objective(self, value: float) -> str:
-        """An objective as the engineer reads it: a margin, or a temperature."""
-        shown = fixed(-value if self.limited else value, self.decimals + 1)
-        return f"{shown} {'K' if self.limited else '°C'}"
-
-    @property
-    def objective_name(self) -> str:
-        return "Smallest margin" if self.limited else "Hottest temperature"
 
     @cached_property
     def order(self) -> list[int]:
@@ -79,17 +61,15 @@ class Findings:
             text += f"at {self.degrees(worst.junction)} °C."
         else:
             text = f"The plate peaks at {self.degrees(peak.temperature)} °C."
-        broken = len(self.result.violations)
-        return text + f" The layout breaks {counted(broken, 'rule')}." * (broken > 0)
+        return text + self.broken_rules
 
     @property
     def subtitle(self) -> str:
         case = self.case
-        size = " × ".join(number(side / case.unit_length) for side in case.plate.size)
         loads = f" at the worst of {len(case.load_cases)} load cases" * (len(case.load_cases) > 1)
         return (
             f"{counted(len(case.parts), 'part')}, {number(self.result.power)} W{loads}, on "
-            f"{size} {case.units} at {number(case.ambient)} °C ambient"
+            f"{self.plate_size} at {number(case.ambient)} °C ambient"
         )
 
     def thermal(self) -> Iterator[Fact]:
@@ -107,9 +87,7 @@ class Findings:
             yield "Power factor", room if factor else "0: a limit is broken with every part off"
         if result.weakest_cooling:
             yield "Weakest cooling", self._weakest_cooling()
-        if self.case.rules.nets:
-            length = number(wirelength(self.case) / self.case.unit_length)
-            yield "Wire length", f"{length} {self.case.units}"
+        yield from self.wires()
         kind = "" if solution.engine.exact else ", an approximation"
         if result.error_estimate is not None:
             kind += f"; estimated error {percent(result.error_estimate)} of the hottest rise"
@@ -128,28 +106,6 @@ class Findings:
             f"{number(cooling.resistance, 3)} K/W, just meets the limits; now h = {number(now, 3)}"
         )
 
-    def search(self) -> Iterator[Fact]:
-        search, detail = self.result.search, self.result.detail
-        if not (search and detail):
-            return
-        name = self.objective_name.lower()
-        after = f"{name} {self.objective(search.objective)}"
-        if search.initial is not None:
-            yield "Before", f"{name} {self.objective(search.initial)}"
-            gain = round(search.initial - search.objective, self.decimals + 1)
-            after += f", {fixed(abs(gain), self.decimals + 1)} K "
-            after += "better" if gain >= 0 else "worse"
-            after += "; the start broke rules" * (gain < 0 and bool(violations(detail.given)))
-        yield "After", after
-        if math.isfinite(search.bound):
-            left = fixed(max(0.0, search.objective - search.bound), self.decimals + 1)
-            bound = self.objective(search.bound)
-            yield "Bound", f"no legal layout beats {bound}, so at most {left} K is left to gain"
-        yield "Status", _STATUS.get(search.status, search.status)
-        moved = counted(len(moved_parts(detail.given, self.case)), "part")
-        effort = f"{search.engine} engine, {search.seconds:.1f} s, seed {search.seed}"
-        yield "Search", f"{moved} moved; {effort}"
-
     def comparison(self) -> Iterator[Fact]:
         if not self.result.comparison:
             return
@@ -164,8 +120,7 @@ class Findings:
             faces = guess.field.top - exact.field.top, guess.field.bottom - exact.field.bottom
             worst = max(float(face.nan_to_num().abs().max()) for face in faces)
             yield "Worst point", f"{number(worst, 2)} K off, over the whole field"
-        guessing, solving = (number(1e3 * seconds, 2) for seconds in self.result.solve_seconds)
-        yield "Time to solve", f"{guessing} ms by the {guess.engine.name}, {solving} ms exactly"
+        yield self.solve_times()
 
     def parts(self, wide: bool = False) -> Table:
         """The wide table is the report's, which shows the shares of each rise elsewhere."""

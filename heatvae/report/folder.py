@@ -12,13 +12,17 @@ import numpy as np
 from heatvae.case.dump import layout_yaml
 from heatvae.case.model import Case
 from heatvae.case.tables.write import csv_text, moves_csv
-from heatvae.files import write_atomic
+from heatvae.files import writing_together
 from heatvae.report.field_picture import field_png
+from heatvae.report.heat_plan import heat_plan
 from heatvae.report.layout_page import layout_page
+from heatvae.report.layout_result import MOST_RUNNERS_UP, LayoutResult, runner_up_file
+from heatvae.report.light_page import light_page, light_plan
+from heatvae.report.light_result import LightResult
 from heatvae.report.model_findings import error_facts, model_facts, model_verdict
 from heatvae.report.pages import png_address, render
 from heatvae.report.plan import Plan
-from heatvae.report.result import MOST_RUNNERS_UP, Result, runner_up_file
+from heatvae.report.result import Result
 
 if TYPE_CHECKING:
     from heatvae.report.model_result import ModelResult
@@ -32,12 +36,27 @@ RESULT_FILES = (
 
 
 def write_result(result: Result, folder: Path) -> None:
-    plan = Plan.of(result)
+    plan = heat_plan(result)
+    _write_layout(
+        result, folder, vars(result.field), plan, _parts_csv(result), layout_page(result, plan)
+    )
+
+
+def write_light_result(result: LightResult, folder: Path) -> None:
+    plan, unit = light_plan(result), result.case.units
+    header = ["name", "side", f"x ({unit})", f"y ({unit})", "rotation", "power (lm)"]
+    parts = csv_text(header, ([p.name, p.side, *p.at, p.rotation, p.power] for p in result.parts))
+    _write_layout(result, folder, result.field._asdict(), plan, parts, light_page(result, plan))
+
+
+def _write_layout(
+    result: LayoutResult, folder: Path, field: Mapping[str, Any], plan: Plan, parts: str, page: str
+) -> None:
     files: dict[str, str | bytes] = {
-        "field.npz": _npz(vars(result.field)),
+        "field.npz": _npz(field),
         "field.png": field_png(plan),
-        "parts.csv": _parts_csv(result),
-        "report.html": layout_page(result, plan),
+        "parts.csv": parts,
+        "report.html": page,
     }
     if result.detail:
         files["layout.yaml"] = layout_yaml(result.case)
@@ -56,7 +75,7 @@ def write_model_result(result: "ModelResult", folder: Path) -> None:
         "fields.png": fields_png(model, evaluation.worst_true, evaluation.worst_predicted),
     }
     if history := model.record.get("history"):
-        pictures["training.png"] = training_png(history)
+        pictures["training.png"] = training_png(history, model.unit)
     page = render(
         "model.html",
         title="Surrogate",
@@ -78,17 +97,15 @@ def write_folder(
     content = _finite(record) | {"files": sorted(files)}
     text = json.dumps(content, indent=1, allow_nan=False)
     stale = [name for name in _written_before(folder) if name not in files]
-    (folder / RECORD).unlink(missing_ok=True)
-    for name in stale:
-        file = folder / name
-        # A layout that is solved again into its own folder is this result's input.
-        if not (
-            case and file.suffix == ".yaml" and file.read_bytes() == layout_yaml(case).encode()
-        ):
-            file.unlink()
-    for name, data in files.items():
-        write_atomic(folder / name, data)
-    write_atomic(folder / RECORD, text + "\n")
+    with writing_together(folder, {**files, RECORD: text + "\n"}):
+        (folder / RECORD).unlink(missing_ok=True)
+        for name in stale:
+            file = folder / name
+            # A layout that is solved again into its own folder is this result's input.
+            if not (
+                case and file.suffix == ".yaml" and file.read_bytes() == layout_yaml(case).encode()
+            ):
+                file.unlink()
 
 
 def _written_before(folder: Path) -> list[str]:

@@ -13,7 +13,7 @@ from heatvae.inverse.estimates import CONFIDENCE, Estimates, Fit, Floats, Indice
 from heatvae.inverse.readings import Readings
 from heatvae.physics.engine import Engine
 from heatvae.physics.solution import Solution
-from heatvae.report.result import FORMAT
+from heatvae.report.layout_result import FORMAT
 
 ASSUMPTION = (
     "Each row is taken as a steady state, at the case's ambient. The intervals hold the sensors' "

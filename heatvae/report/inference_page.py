@@ -9,12 +9,13 @@ import numpy as np
 from heatvae.physics.solution import Solution
 from heatvae.report.chart import COLOURS, GREY, Chart, Curve, Dot
 from heatvae.report.folder import write_folder
+from heatvae.report.heat_plan import heat_plan
 from heatvae.report.inference import ASSUMPTION, Inference
 from heatvae.report.inference_findings import InferenceFindings
 from heatvae.report.inference_table import header_line, row_lines
-from heatvae.report.layout_page import panel_picture, panel_samples
 from heatvae.report.pages import render
-from heatvae.report.plan import STYLES, Label, Plan
+from heatvae.report.plan import Label
+from heatvae.report.plan_view import plan_view
 from heatvae.report.result import Result
 from heatvae.report.wording import harmless, number, shortened
 
@@ -44,7 +45,7 @@ def plate_view(solution: Solution) -> dict[str, Any]:
     case, result = solution.case, Result(solution)
     used = {part.side for part in case.parts} | {probe.side for probe in case.probes}
     faces = ("top",) if case.plate.model == "thin" else tuple(sorted(used, reverse=True))
-    plan = Plan.of(result, faces)
+    plan = heat_plan(result, faces)
     for face, panel in zip(faces, plan.panels, strict=False):
         for probe in case.probes[:MOST_PROBE_LABELS]:
             x, y = plan.frame.point(probe.at)
@@ -53,13 +54,7 @@ def plate_view(solution: Solution) -> dict[str, Any]:
             if clear and (probe.side == face or case.plate.model == "thin"):
                 panel.labels.append(label)
     notes = [f"{harmless(part.name)}: {number(round(part.power, 9))} W" for part in result.parts]
-    return {
-        "plan": plan,
-        "styles": STYLES,
-        "picture": panel_picture,
-        "samples": panel_samples,
-        "pointer_notes": {"now": notes, "before": []},
-    }
+    return plan_view(plan, notes, [])
 
 
 def _charts(findings: InferenceFindings) -> Iterator[Chart]:

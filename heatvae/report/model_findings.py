@@ -11,18 +11,26 @@ if TYPE_CHECKING:
 
 def model_verdict(result: "ModelResult") -> str:
     peak, pixel = (number(result.metrics[key], 2) for key in ("peak_error_max", "field_error_max"))
+    unit = result.model.unit
     return (
         f"Against exact physics at {len(result.evaluation.at):,} unseen positions, the peak is at "
-        f"most {peak} K off and no pixel more than {pixel} K."
+        f"most {peak} {unit} off and no pixel more than {pixel} {unit}."
     )
 
 
 def error_facts(result: "ModelResult") -> Iterator[Fact]:
     shown = {key: number(value, 3) for key, value in result.metrics.items()}
+    unit = result.model.unit
     low, high = (number(result.metrics[f"peak_ratio_{end}"], 5) for end in ("min", "max"))
-    yield "Peak error", f"{shown['peak_error_mean']} K mean, {shown['peak_error_max']} K worst"
+    yield (
+        "Peak error",
+        f"{shown['peak_error_mean']} {unit} mean, {shown['peak_error_max']} {unit} worst",
+    )
     yield "Peak ratio", f"{low} to {high}, predicted over exact"
-    yield "Field error", f"{shown['field_rmse']} K RMS, {shown['field_error_max']} K worst pixel"
+    yield (
+        "Field error",
+        f"{shown['field_rmse']} {unit} RMS, {shown['field_error_max']} {unit} worst pixel",
+    )
     yield "KL", f"{shown['kl']}, as the {result.model.settings.kl} over the latent"
     yield "Posterior spread", f"{shown['posterior_spread']}, where the prior's is 1"
     yield "Latent correlation", f"{shown['latent_correlation']} mean absolute"
@@ -35,8 +43,12 @@ def model_facts(result: "ModelResult") -> Iterator[Fact]:
         " × ".join(number(1e3 * side) for side in size) + " mm"
         for size in (domain.plate.size, domain.smallest, domain.largest)
     )
+    power = f"{number(model.power)} {'lm' if domain.plate.light else 'W'}"
     sizes = smallest if domain.one_size else f"{smallest} to {largest}"
-    yield "Plate", f"{plate}; parts of {sizes}; errors are at {number(model.power)} W"
+    yield (
+        "Plate",
+        f"{plate}; parts of {sizes}; errors are at {power}",
+    )
     weights = sum(weight.numel() for weight in model.parameters())
     network = settings.decoder.get("_target_") or settings.architecture
     decoder = "frozen" if settings.freeze_decoder else "fine-tuned"

@@ -13,15 +13,15 @@ from torch import Tensor
 from heatvae.surrogate.evaluation import Evaluation
 
 _MAPS = {
-    "peak_error": "Peak error (K)",
-    "field_error": "Worst pixel's error (K)",
+    "peak_error": "Peak error ({})",
+    "field_error": "Worst pixel's error ({})",
     "kl": "KL divergence",
     "posterior_spread": "Posterior spread",
 }
 _STAGES = {"ae": "AE", "vae": "VAE"}
 _CURVES = {
-    "mse": "Mean squared error (K²)",
-    "peak_error_max": "Worst peak error (K)",
+    "mse": "Mean squared error ({}²)",
+    "peak_error_max": "Worst peak error ({})",
     "kl": "KL divergence",
 }
 
@@ -33,7 +33,11 @@ def errors_png(model: Any, evaluation: Evaluation) -> bytes:
     for k, (key, title) in enumerate(_MAPS.items()):
         values = getattr(evaluation, key).numpy()
         order = values.argsort()
-        axes = _plate_axes(figure, (0.08 + k % 2 * 0.49, 0.57 - k // 2 * 0.49, 0.31, 0.38), title)
+        axes = _plate_axes(
+            figure,
+            (0.08 + k % 2 * 0.49, 0.57 - k // 2 * 0.49, 0.31, 0.38),
+            title.format(model.unit),
+        )
         dots = axes.scatter(
             at[order, 0], at[order, 1], c=values[order], s=min(60, 3e4 / len(at)), linewidths=0,
             vmin=0 if key.endswith("error") else None,
@@ -57,13 +61,13 @@ def fields_png(model: Any, true: Tensor, predicted: Tensor) -> bytes:
     )
     hottest, worst = (float(np.nan_to_num(abs(each)).max()) for each in (exact, guess - exact))
     panels = (
-        (0.07, exact, "Exact rise (K)", "inferno", 0, hottest),
-        (0.34, guess, "Predicted rise (K)", "inferno", 0, hottest),
-        (0.68, guess - exact, "Predicted − exact (K)", "RdBu_r", -worst, worst),
+        (0.07, exact, "Exact", "inferno", 0, hottest),
+        (0.34, guess, "Predicted", "inferno", 0, hottest),
+        (0.68, guess - exact, "Predicted − exact", "RdBu_r", -worst, worst),
     )
     figure = Figure((12, 3.7))
     for k, (left, values, title, colours, low, high) in enumerate(panels):
-        axes = _plate_axes(figure, (left, 0.14, 0.23, 0.75), title)
+        axes = _plate_axes(figure, (left, 0.14, 0.23, 0.75), f"{title} ({model.unit})")
         image = axes.imshow(
             values,
             colours,
@@ -83,7 +87,7 @@ def fields_png(model: Any, true: Tensor, predicted: Tensor) -> bytes:
     return _png(figure)
 
 
-def training_png(history: Mapping[str, Sequence[Mapping[str, float]]]) -> bytes:
+def training_png(history: Mapping[str, Sequence[Mapping[str, float]]], unit: str) -> bytes:
     """Validation curves, with the second stage's steps following the first's."""
     figure = Figure((12, 3.5))
     for k, (key, title) in enumerate(_CURVES.items()):
@@ -104,7 +108,7 @@ def training_png(history: Mapping[str, Sequence[Mapping[str, float]]]) -> bytes:
             axes.yaxis.set_minor_locator(NullLocator())
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
         axes.set_xlabel("Step")
-        axes.set_title(title, y=1)
+        axes.set_title(title.format(unit), y=1)
         axes.grid(color="0.9")
         if k == 0:
             axes.legend(loc="upper right", frameon=False)
@@ -112,7 +116,7 @@ def training_png(history: Mapping[str, Sequence[Mapping[str, float]]]) -> bytes:
 
 
 def _extent(model: Any) -> tuple[float, float, float, float]:
-    (left, low), (width, height) = model.domain.plate.origin, model.domain.plate.size
+    (left, low), (width, height) = model.domain.plate.window
     return 1e3 * left, 1e3 * (left + width), 1e3 * low, 1e3 * (low + height)
 
 

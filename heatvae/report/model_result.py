@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from heatvae.report.result import FORMAT
+from heatvae.report.layout_result import FORMAT
 from heatvae.surrogate.evaluation import Evaluation
 from heatvae.surrogate.model import Surrogate
 

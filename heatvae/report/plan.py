@@ -1,20 +1,20 @@
 """A layout on its field, in pixels: what the report's SVG and field.png both draw."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from heatvae.case.geometry import lattice_centres, outline_shape
-from heatvae.case.model import SIDES, Case, Part, Point, Shape
-from heatvae.report.colours import DIFFERENCE, Scale, round_values
-from heatvae.report.result import Result
+from heatvae.case.geometry import lattice_centres
+from heatvae.case.model import Case, Point, Shape
+from heatvae.report.colours import Scale
+from heatvae.report.frame import LEFT, TOP, Frame, Mark
 from heatvae.report.wording import columns_taken, shortened
 
-LEFT, TOP, RIGHT, BOTTOM = 52, 18, 20, 42  # the room around the plate
 LABEL_SIZE = 11
 MOST_LABELS = 150
+SPOTS = ("probe", "peak", "brightest", "darkest")
 MOST_LATTICE_DOTS = 1000
 
 
@@ -27,27 +27,20 @@ class Style:
 
 STYLES = {
     "lattice": Style("#94a3b8", "lattice site"),
+    "target": Style("#38bdf8", "target", dashed=True),
     "region": Style("#fcd34d", "other material", dashed=True),
     "patch": Style("#38bdf8", "cooled patch", dashed=True),
     "edge": Style("#38bdf8", "held or cooled edge"),
     "keepout": Style("#5eead4", "keep-out", dashed=True),
     "behind": Style("#b4b4bf", "part on the other face", dashed=True),
     "body": Style("#ffffff", "body", dashed=True),
-    "footprint": Style("#ffffff", "heated footprint"),
+    "footprint": Style("#ffffff", "footprint"),
     "over": Style("#ff2d2d", "over its limit"),
     "probe": Style("#4ade80", "probe"),
     "peak": Style("#22d3ee", "peak"),
+    "brightest": Style("#22d3ee", "brightest"),
+    "darkest": Style("#f472b6", "darkest"),
 }
-
-
-@dataclass(frozen=True)
-class Mark:
-    """A circle in `box`, or else the polygon `points`; `part` is an index into the case's."""
-
-    kind: str
-    box: tuple[float, float, float, float]
-    points: list[Point]
-    part: int | None = None
 
 
 @dataclass(frozen=True)
@@ -57,58 +50,28 @@ class Label:
     text: str
 
 
-class Frame:
-    """The plate at true proportions, as large as fits."""
+@dataclass
+class View:
+    """One face of one layout; `values[y, x]` are NaN off the plate. Parts are named in the order
+    of their `urgency`, and `spots` are points to mark, in the case's unit."""
 
-    def __init__(self, case: Case, width: float, height: float) -> None:
-        self.case, size = case, case.plate.size
-        self.zoom = min((width - LEFT - RIGHT) / size[0], (height - TOP - BOTTOM) / size[1])
-        self.left, self.top = LEFT, TOP
-        self.across, self.up = size[0] * self.zoom, size[1] * self.zoom
-        self.narrow = self.across < 40  # Its names then stand beside it.
-        self.width = LEFT + self.across + (130 if self.narrow else RIGHT)
-        self.height = TOP + self.up + BOTTOM
-        self.outline = self.mark("outline", outline_shape(case.plate))
-        self.holes = [self.mark("hole", hole) for hole in case.plate.holes]
-
-    def point(self, at: Point) -> Point:
-        x, y = self.case.plate.origin
-        return LEFT + (at[0] - x) * self.zoom, TOP + self.up - (at[1] - y) * self.zoom
-
-    def mark(self, kind: str, shape: Shape, part: int | None = None) -> Mark:
-        (x, y), (across, up) = self.point(shape.at), (side * self.zoom / 2 for side in shape.size)
-        left, top, right, bottom = box = x - across, y - up, x + across, y + up
-        corners = [(left, top), (right, top), (right, bottom), (left, bottom)]
-        points = [*map(self.point, shape.polygon)] or corners
-        return Mark(kind, box, [] if shape.disc else points, part)
-
-    def dot(self, kind: str, at: Point, pixels: float) -> Mark:
-        return self.mark(kind, Shape(at, (pixels / self.zoom,) * 2, disc=True))
-
-    def body(self, part: Part, index: int) -> Mark:
-        """A part of unknown size is a dot."""
-        assert part.at is not None
-        size = part.turned(part.body or part.size)
-        size = size if any(size) else (3 / self.zoom, 3 / self.zoom)
-        return self.mark("body", Shape(part.at, size, part.round_body), index)
-
-    def ticks(self, axis: int) -> list[tuple[float, str]]:
-        plate, unit = self.case.plate, self.case.unit_length
-        low, length = plate.origin[axis] / unit, plate.size[axis] / unit
-        values = round_values(low, low + length, min(8, (self.across / 55, self.up / 40)[axis]))
-        values = values[-1:] if (self.across, self.up)[axis] < (40, 14)[axis] else values
-        return [(self.point((v * unit, v * unit))[axis], f"{v:.8g}") for v in values]
+    title: str
+    caption: str
+    case: Case
+    face: str
+    values: NDArray
+    urgency: Sequence[float]
+    spots: dict[str, Point]
+    over_limit: Sequence[int] = ()
 
 
 @dataclass
 class Panel:
-    """One face of one layout; `values[y, x]` are NaN off the plate."""
-
     title: str
+    caption: str
     values: NDArray
-    result: Result
-    marks: list[Mark] = field(default_factory=list)
-    labels: list[Label] = field(default_factory=list)
+    marks: list[Mark]
+    labels: list[Label]
 
 
 @dataclass
@@ -121,74 +84,27 @@ class Plan:
     columns: int
     unit: str = "°C"
 
-    @staticmethod
-    def of(result: Result, faces: tuple[str, ...] = SIDES) -> "Plan":
-        """Every known face, and for a search each one before and after."""
-        stages = {"After: ": result} if result.detail else {"": result}
-        if result.detail and result.detail.before:
-            stages = {"Before: ": Result(result.detail.before), **stages}
-        views = [
-            (stage + title, each, face, values)
-            for face in faces
-            for stage, each in stages.items()
-            for title, values in _face(each, face)
-        ]
-        low = min(float(np.nanmin(values)) for *_, values in views)
-        high = max(float(np.nanmax(values)) for *_, values in views)
-        high = max(high, *(each.shown_peak.temperature for each in stages.values()))
-        pad = 0.5 * (high - low < 1e-6)
-        return _arranged(views, Scale(low - pad, high + pad, "Temperature (°C)"), "°C")
-
-    @staticmethod
-    def of_error(result: Result) -> "Plan | None":
-        """An approximate engine's field less the exact one."""
-        if not result.comparison:
-            return None
-        guess, exact = map(Result, result.comparison)
-        if guess.solution.worst_load != exact.solution.worst_load:
-            return None
-        views = [
-            (title, exact, face, values - true)
-            for face in SIDES
-            for title, values in _face(guess, face)
-            for _, true in _face(exact, face)
-        ]
-        worst = max(1e-9, *(float(np.nanmax(abs(values))) for *_, values in views))
-        scale = Scale(-worst, worst, f"{guess.engine.capitalize()} − exact (K)", DIFFERENCE)
-        return _arranged(views, scale, "K")
-
     @property
     def styles(self) -> dict[str, Style]:
         used = {mark.kind for panel in self.panels for mark in panel.marks}
         return {kind: style for kind, style in STYLES.items() if kind in used}
 
 
-def _face(result: Result, face: str) -> Iterator[tuple[str, NDArray]]:
-    """The face's title and temperatures, if it has a known field of its own."""
-    thin, grid = result.case.plate.model == "thin", result.field
-    values = grid.temperature if face == "top" else grid.temperature_bottom
-    if not (np.isnan(values).all() or (thin and face == "bottom")):
-        title = (
-            "plate" if thin else "top face" if face == "top" else "bottom face, seen from the top"
-        )
-        load = result.shown_peak.load_case
-        yield title + (f" ({shortened(load, 24)})" if load else ""), values
-
-
-def _arranged(views: Sequence[tuple[str, Result, str, NDArray]], scale: Scale, unit: str) -> Plan:
-    case = views[0][1].case
-    crowded = len(case.parts) > 60 or case.plate.size[0] > 2.2 * case.plate.size[1]
+def arranged(views: Sequence[View], scale: Scale, unit: str) -> Plan:
+    case = views[0].case
+    width, height = case.plate.window.size
+    crowded = len(case.parts) > 60 or width > 2.2 * height
     columns = 1 if crowded or len(views) == 1 else 2
     frame = Frame(case, 1040 / columns, 900 if crowded else 560)
     panels = []
-    for title, result, face, values in views:
-        marks = [*_plate_marks(frame, face), *_part_marks(frame, result, face)]
-        labels = _labels(frame, result, marks)
-        panels.append(Panel(title[0].upper() + title[1:], values, result, marks, labels))
+    for view in views:
+        marks = [*_plate_marks(frame, view.face), *_part_marks(frame, view)]
+        title = view.title[0].upper() + view.title[1:]
+        panels.append(Panel(title, view.caption, view.values, marks, _labels(frame, view, marks)))
     return Plan(frame, scale, panels, columns, unit)
 
 
-def _on_face(case: Case, side: str | None, face: str) -> bool:
+def on_face(case: Case, side: str | None, face: str) -> bool:
     return side in (face, None) or case.plate.model == "thin"
 
 
@@ -196,43 +112,43 @@ def _plate_marks(frame: Frame, face: str) -> Iterator[Mark]:
     case, plate = frame.case, frame.case.plate
     if case.rules.lattice and np.prod(case.rules.lattice) <= MOST_LATTICE_DOTS:
         yield from (frame.dot("lattice", at, 1.5) for at in lattice_centres(case).tolist())
+    if plate.light:
+        yield frame.mark("target", plate.light.target)
     yield from (frame.mark("region", region.shape) for region in plate.regions)
-    yield from (frame.mark("patch", p.shape) for p in plate.patches if _on_face(case, p.face, face))
+    yield from (frame.mark("patch", p.shape) for p in plate.patches if on_face(case, p.face, face))
     for edge in plate.edges:
         yield frame.mark("edge", Shape(edge.start, (0, 0), polygon=(edge.start, edge.end)))
     for keepout in case.rules.keepouts:
-        if _on_face(case, keepout.side, face):
+        if on_face(case, keepout.side, face):
             yield frame.mark("keepout", keepout.shape)
 
 
-def _part_marks(frame: Frame, result: Result, face: str) -> Iterator[Mark]:
-    case = result.case
-    for k, (part, row) in enumerate(zip(case.parts, result.parts, strict=True)):
+def _part_marks(frame: Frame, view: View) -> Iterator[Mark]:
+    case, face, over = view.case, view.face, set(view.over_limit)
+    for k, part in enumerate(case.parts):
         assert part.at is not None
-        here = _on_face(case, part.side, face)
+        here = on_face(case, part.side, face)
         footprint = Shape(part.at, part.turned(part.size), part.disc)
         bare = part.heated and (part.body or part.size, part.round_body) == (part.size, part.disc)
         if (not bare) if here else part.through:
             yield frame.body(part, k)
         if part.heated:
-            kind = "behind" if not here else "over" if (row.margin or 0) < 0 else "footprint"
+            kind = "behind" if not here else "over" if k in over else "footprint"
             yield frame.mark(kind, footprint, k)
-    yield from (frame.dot("probe", p.at, 7) for p in case.probes if _on_face(case, p.side, face))
-    peak = result.shown_peak
-    if _on_face(case, peak.side, face):
-        x, y = (value * case.unit_length for value in peak.at)
-        yield frame.dot("peak", (x, y), 7)
+    yield from (frame.dot("probe", p.at, 7) for p in case.probes if on_face(case, p.side, face))
+    for kind, (x, y) in view.spots.items():
+        yield frame.dot(kind, (x * case.unit_length, y * case.unit_length), 7)
 
 
-def _labels(frame: Frame, result: Result, marks: list[Mark]) -> list[Label]:
-    """Names over, under or on their parts, hottest first, wherever they hide nothing else."""
+def _labels(frame: Frame, view: View, marks: list[Mark]) -> list[Label]:
+    """Names over, under or on their parts, urgent first, wherever they hide nothing else."""
     boxes: dict[int, tuple[float, float, float, float]] = {}
     for mark in marks:
         if mark.part is not None and mark.kind != "behind":
             boxes.setdefault(mark.part, mark.box)
-    parts, dots = result.parts, [mark.box for mark in marks if mark.kind in ("peak", "probe")]
+    parts, dots = view.case.parts, [mark.box for mark in marks if mark.kind in SPOTS]
     taken, labels = np.array([*boxes.values(), *dots]).reshape(-1, 4), []
-    ranked = sorted(enumerate(boxes), key=lambda e: (not parts[e[1]].power, -parts[e[1]].junction))
+    ranked = sorted(enumerate(boxes), key=lambda each: -view.urgency[each[1]])
     for row, k in ranked[:MOST_LABELS]:
         text, (left, top, right, bottom) = shortened(parts[k].name, 16), boxes[k]
         half, rise = 0.33 * LABEL_SIZE * columns_taken(text) + 1, LABEL_SIZE / 2 + 1

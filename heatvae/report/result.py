@@ -1,16 +1,14 @@
-"""What `solve` and `optimize` return. Lengths are in the case's unit, temperatures in C."""
+"""A thermal result. Lengths are in the case's unit, temperatures in C."""
 
 import math
-import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from heatvae.case.legality import Violation, violations, wirelength
-from heatvae.case.model import SIDES, Case, Point
+from heatvae.case.model import SIDES
 from heatvae.physics.solution import Solution
 from heatvae.report.entries import (
     FieldResult,
@@ -18,45 +16,16 @@ from heatvae.report.entries import (
     Peak,
     ProbeResult,
     RiseSources,
-    SearchDetail,
-    SearchSummary,
     WeakestCooling,
 )
-
-FORMAT = 1
-MOST_RUNNERS_UP = 5
+from heatvae.report.layout_result import LayoutResult
 
 
-def runner_up_file(index: int) -> str:
-    return f"runner-up-{index + 1}.yaml"
-
-
-@dataclass(repr=False)
-class Result:
-    """Where an engine that is not exact took part, `comparison` holds its solution and then the
-    exact one."""
-
-    solution: Solution
-    search: SearchSummary | None = None
-    detail: SearchDetail | None = None
-    comparison: tuple[Solution, Solution] | None = None
-
+class Result(LayoutResult[Solution]):
     def __repr__(self) -> str:
         from heatvae.report.summary import summary
 
         return summary(self)
-
-    @property
-    def case(self) -> Case:
-        return self.solution.case
-
-    @property
-    def engine(self) -> str:
-        return self.solution.engine.name
-
-    @property
-    def objective(self) -> float:
-        return self.solution.rises.objective
 
     @property
     def power(self) -> float:
@@ -83,10 +52,6 @@ class Result:
     @cached_property
     def probes(self) -> list[ProbeResult]:
         return self._probes(self.solution.probes.argmax(0).tolist())
-
-    @cached_property
-    def violations(self) -> list[Violation]:
-        return violations(self.case)
 
     @cached_property
     def rise_sources(self) -> list[RiseSources]:
@@ -121,24 +86,8 @@ class Result:
         members = grid.x / unit, grid.y / unit, grid.top + ambient, grid.bottom + ambient
         return FieldResult(*(np.asarray(member.numpy()) for member in members))
 
-    @cached_property
-    def solve_seconds(self) -> list[float]:
-        """What each engine of `comparison`, once built, takes to solve this layout."""
-        seconds = []
-        for solution in self.comparison or ():
-            started = time.perf_counter()
-            Solution(solution.case, solution.engine)
-            seconds.append(time.perf_counter() - started)
-        return seconds
-
     def headline(self) -> dict[str, float]:
-        """This job's row in a sweep's table."""
-        row = {"objective": self.objective, "peak": self.peak.temperature}
-        if self.search:
-            row |= {key: getattr(self.search, key) for key in ("bound", "predicted", "seconds")}
-        if self.case.rules.nets:
-            row["wirelength"] = wirelength(self.case) / self.case.unit_length
-        return row
+        return super().headline() | {"peak": self.peak.temperature}
 
     def save(self, folder: str | Path) -> None:
         """Write the output folder that the command writes."""
@@ -146,26 +95,18 @@ class Result:
 
         write_result(self, Path(folder))
 
-    def to_dict(self) -> dict[str, Any]:
-        """The content of result.json."""
+    def _answers(self) -> dict[str, Any]:
         case, solution, cooling = self.case, self.solution, self.weakest_cooling
         entries = self._entries(self.power, self.peak, self.parts, self.probes)
         for entry, sources in zip(entries["parts"], self.rise_sources, strict=True):
             entry["rise_from"] = asdict(sources)
         content = {
-            "format": FORMAT,
-            "case": case.name,
-            "units": case.units,
-            "engine": self.engine,
             "error_estimate": self.error_estimate,
             "ambient": case.ambient,
-            "objective": self.objective,
             **entries,
             "heat_out": solution.heat_out,
             "power_factor": solution.power_factor,
             "weakest_cooling": cooling and asdict(cooling),
-            "wirelength": wirelength(case) / case.unit_length if case.rules.nets else None,
-            "violations": [asdict(violation) for violation in self.violations],
         }
         if case.load_cases:
             content["load_case"] = case.load_cases[solution.worst_load]
@@ -177,18 +118,6 @@ class Result:
                     self._probes([load] * len(case.probes)),
                 )
                 for load, name in enumerate(case.load_cases)
-            }
-        if self.search:
-            content["search"] = asdict(self.search)
-        if self.detail:
-            content["search"] |= {
-                "runners_up": [objective for objective, _ in self.detail.runners_up],
-                "binding": [asdict(rule) for rule in self.detail.binding],
-            }
-        if self.comparison:
-            content["comparison"] = {
-                role: {"engine": each.engine.name, "objective": each.rises.objective}
-                for role, each in zip(("approximate", "exact"), self.comparison, strict=True)
             }
         return content
 
@@ -202,10 +131,6 @@ class Result:
             "parts": [*map(entry, parts)],
             "probes": [*map(entry, probes)],
         }
-
-    def _point(self, metres: Any) -> Point:
-        x, y = (float(f"{float(value) / self.case.unit_length:.13g}") for value in metres)
-        return x, y
 
     def _name(self, load: int) -> str | None:
         return self.case.load_cases[load] if self.case.load_cases else None

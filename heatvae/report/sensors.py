@@ -12,8 +12,9 @@ from heatvae.report.folder import write_folder
 from heatvae.report.inference import Inference
 from heatvae.report.inference_findings import InferenceFindings
 from heatvae.report.inference_page import plate_view
+from heatvae.report.layout_result import FORMAT
 from heatvae.report.pages import render
-from heatvae.report.result import FORMAT, ProbeResult, Result
+from heatvae.report.result import ProbeResult, Result
 from heatvae.report.summary import paragraphs, table_lines
 from heatvae.report.wording import Table, counted, number, percent
 

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from heatvae.report.findings import Findings
+from heatvae.report.layout_findings import LayoutFindings
+from heatvae.report.light_findings import LightFindings
+from heatvae.report.light_result import LightResult
 from heatvae.report.model_findings import error_facts, model_facts, model_verdict
 from heatvae.report.result import Result
 from heatvae.report.wording import Fact, Table, columns_taken, harmless, shortened
@@ -18,18 +21,37 @@ LONGEST_CELL = 32
 
 def summary(result: Result) -> str:
     findings = Findings(result)
-    binding = [rule.message for rule in result.detail.binding] if result.detail else []
     return paragraphs(
         [f"{result.case.name}: {findings.subtitle}", *result.case.notes],
         [findings.verdict],
         table_lines(findings.parts()),
         table_lines(findings.probes()),
         table_lines(findings.load_cases()),
-        list_lines("Broken rules", [rule.message for rule in result.violations], MOST_ROWS),
-        fact_lines(findings.thermal()),
-        list_lines("Rules that bind", binding, MOST_BINDING),
-        fact_lines([*findings.search(), *findings.comparison()]),
+        *_closing(findings, findings.thermal(), findings.comparison()),
     )
+
+
+def light_summary(result: LightResult) -> str:
+    findings = LightFindings(result)
+    return paragraphs(
+        [f"{result.case.name}: {findings.subtitle}", *result.case.notes],
+        [findings.verdict],
+        table_lines(findings.probes()),
+        *_closing(findings, findings.light(), findings.comparison()),
+    )
+
+
+def _closing(
+    findings: LayoutFindings, facts: Iterable[Fact], comparison: Iterable[Fact]
+) -> list[list[str]]:
+    result = findings.result
+    binding = [rule.message for rule in result.detail.binding] if result.detail else []
+    return [
+        list_lines("Broken rules", [rule.message for rule in result.violations], MOST_ROWS),
+        fact_lines(facts),
+        list_lines("Rules that bind", binding, MOST_BINDING),
+        fact_lines([*findings.search(), *comparison]),
+    ]
 
 
 def model_summary(result: "ModelResult") -> str:

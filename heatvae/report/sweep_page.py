@@ -19,7 +19,7 @@ _CHARTED = {
     "peak_error_max": "Worst peak error (K)",
     "field_rmse": "Field error, RMS (K)",
     "kl": "KL divergence",
-    "objective": "Objective: hottest °C, or minus the margin in K",
+    "objective": "Objective: hottest °C, or minus the margin or uniformity",
     "peak": "Plate peak (°C)",
     "wirelength": "Wire length used",
 }

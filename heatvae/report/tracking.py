@@ -1,20 +1,24 @@
 """One W&B run and one CSV log for each job. Nothing leaves the machine unless asked."""
 
+import hashlib
+import json
 import os
+import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from heatvae.errors import InputError
+from heatvae.errors import HeatvaeError, InputError
+from heatvae.files import write_atomic
 from heatvae.settings import Settings
 
 if TYPE_CHECKING:
     from lightning.pytorch.loggers import Logger
 
     from heatvae.report.model_result import ModelResult
-    from heatvae.report.result import Result
+    from heatvae.report.layout_result import LayoutResult
 
 
 @dataclass
@@ -27,10 +31,12 @@ class Tracker:
         return self.run is not None
 
     def loggers(self) -> "list[Logger]":
-        from lightning.pytorch.loggers import CSVLogger, WandbLogger
+        from lightning.pytorch.loggers import CSVLogger
 
-        to_csv = CSVLogger(self.folder, name="logs")
-        return [to_csv, WandbLogger(experiment=self.run)] if self.active else [to_csv]
+        from heatvae.report.training_pictures import RunLogger
+
+        to_csv = CSVLogger(self.folder.resolve(), name="logs")
+        return [to_csv, RunLogger(self.run)] if self.active else [to_csv]
 
     def log_model(self, result: "ModelResult", folder: Path) -> None:
         self._log({f"test/{name}": value for name, value in result.metrics.items()}, folder)
@@ -42,16 +48,10 @@ class Tracker:
             artifact.add_file(str(file.resolve()), skip_cache=True, policy="immutable")
             self.run.log_artifact(artifact)
 
-    def log_layout(self, result: "Result", folder: Path) -> None:
+    def log_layout(self, result: "LayoutResult", folder: Path) -> None:
         for step, objective in result.detail.trace if self.active and result.detail else ():
             self.run.log({"search/step": step, "search/trace": objective})
-        values = {"result/peak": result.peak.temperature, "result/objective": result.objective}
-        if result.search:
-            values |= {
-                "result/bound": result.search.bound,
-                "result/predicted": result.search.predicted,
-            }
-        self._log(values, folder)
+        self.log_values(result.headline(), folder)
 
     def log_values(self, values: Mapping[str, float], folder: Path) -> None:
         self._log({f"result/{name}": value for name, value in values.items()}, folder)
@@ -67,7 +67,13 @@ class Tracker:
 
 
 @contextmanager
-def tracked(folder: Path, settings: Settings, job_type: str, wanted: bool) -> Iterator[Tracker]:
+def tracked(
+    folder: Path,
+    settings: Settings,
+    job_type: str,
+    wanted: bool,
+    inputs: Mapping[str, Any] | None = None,
+) -> Iterator[Tracker]:
     """`wanted` decides for `logger.wandb=auto`. A job that raises is marked as failed."""
     options = settings.logger
     if not (wanted or options.mode == "online" if options.wandb == "auto" else options.wandb):
@@ -76,7 +82,10 @@ def tracked(folder: Path, settings: Settings, job_type: str, wanted: bool) -> It
     os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
     import wandb
 
-    folder.mkdir(parents=True, exist_ok=True)
+    config = asdict(settings) | ({"inputs": inputs} if inputs else {})
+    mark = _unfinished_mark(folder, job_type, config)
+    if not mark.exists():
+        write_atomic(mark, secrets.token_hex(6))
     quiet = wandb.Settings(
         console="off",
         silent=options.mode == "offline",
@@ -87,20 +96,22 @@ def tracked(folder: Path, settings: Settings, job_type: str, wanted: bool) -> It
     )
     try:
         run = wandb.init(
-            dir=folder,
-            id=_run_id(folder),
+            dir=folder.resolve(),
+            id=mark.read_text(),
             name=folder.resolve().name,
             mode="online" if options.mode == "online" else "offline",
             project=options.project,
             entity=options.entity,
             group=options.group,
             job_type=job_type,
-            config=asdict(settings),
-            resume="allow" if options.mode == "online" else None,
+            config=config,
+            resume="allow",
             reinit="create_new",
             settings=quiet,
         )
     except wandb.errors.Error as error:
+        if options.mode == "offline":
+            raise HeatvaeError(f"W&B did not start: {error} logger=csv does without it.") from None
         raise InputError(
             f"W&B did not start: {error} Run `wandb login`, or use logger.mode=offline."
         ) from None
@@ -110,10 +121,10 @@ def tracked(folder: Path, settings: Settings, job_type: str, wanted: bool) -> It
         run.finish(exit_code=1)
         raise
     run.finish(exit_code=0)
+    mark.unlink(missing_ok=True)
 
 
-def _run_id(folder: Path) -> str | None:
-    """A resumed job stays one run: it takes the id of its unfinished attempt."""
-    attempts = sorted(folder.glob("wandb/*run-*/run-*.wandb"))
-    unfinished = attempts and not (folder / "result.json").exists()
-    return attempts[-1].stem.removeprefix("run-") if unfinished else None
+def _unfinished_mark(folder: Path, job_type: str, config: Mapping[str, Any]) -> Path:
+    """The file that holds a run's id until it succeeds, so that a resumed job stays one run."""
+    digest = hashlib.sha256(json.dumps([job_type, config], sort_keys=True).encode())
+    return folder / "wandb" / f"unfinished-{digest.hexdigest()[:16]}"

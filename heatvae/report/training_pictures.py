@@ -1,13 +1,31 @@
-"""Pictures of a model's fields while it trains, for W&B."""
+"""What W&B gets while a model trains: metrics, and pictures of its fields."""
 
 import io
+import os
 import time
+from typing import Any
 
 from lightning import Callback, LightningModule, Trainer
 from lightning.pytorch.loggers import WandbLogger
 
 from heatvae.surrogate.data import Batch
 from heatvae.surrogate.stages import Stage
+
+
+class RunLogger(WandbLogger):
+    """Logs to a run that is already open, from this process or from a spawned rank."""
+
+    def __init__(self, run: Any) -> None:
+        super().__init__(experiment=run)
+        self._attach_id, self.run_root = run.id, run.settings.root_dir
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_experiment": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        # An attached run forgets its folder, and would put pictures where no sync finds them.
+        os.environ["WANDB_DIR"] = self.run_root
 
 
 class FieldPictures(Callback):

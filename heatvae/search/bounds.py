@@ -12,7 +12,7 @@ from heatvae.search.gaussian_bound import gaussian_bound
 def lower_bound(case: Case, engine: Engine) -> float:
     """The best of the bounds that apply. `engine` is exact."""
     plate, loads = case.plate, Loads.of(case)
-    coldest = min([0.0, *(each.rise for each in (*plate.edges, *plate.patches))])
+    coldest = min([0.0, *plate.boundary_rises])
     above = loads.power * loads.resistance - (0 if loads.limit is None else loads.limit)
     bounds = [case.ambient + coldest + float(above.max())]
     if plate.plain:

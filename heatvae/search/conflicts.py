@@ -19,9 +19,8 @@ def proved_conflict(case: Case) -> str | None:
 
 def _conflicts(case: Case) -> Iterator[str]:
     moving = [part for part in case.parts if not part.fixed]
-    if lattice := case.rules.lattice:
-        if len(moving) > math.prod(lattice):
-            yield f"rules.lattice has {math.prod(lattice)} cells for {len(moving)} parts"
+    if (lattice := case.rules.lattice) and len(moving) > math.prod(lattice):
+        yield f"rules.lattice has {math.prod(lattice)} cells for {len(moving)} parts"
     barriers = {side: _barriers(case, side) for side in SIDES}
     unlike = {(part.body, part.within, part.side, part.through): part for part in moving}
     for part in unlike.values():
@@ -75,7 +74,8 @@ def _no_room(case: Case, part: Part, barriers: dict) -> Iterator[str]:
         spans = [(width, height), (height, width)][: 1 + part.rotatable]
         boxed = any(w * ROUNDING <= right - left and h * ROUNDING <= high - low for w, h in spans)
         if not boxed or room.buffer(-ROUNDING * min(width, height) / 2).is_empty:
-            yield f"{part.name} has no room, given {' and '.join(dict.fromkeys(filter(None, named)))}"
+            rules = " and ".join(dict.fromkeys(filter(None, named)))
+            yield f"{part.name} has no room, given {rules}"
 
 
 def _too_full(case: Case, parts: list[Part], side: str, barriers: dict) -> Iterator[str]:
@@ -95,8 +95,8 @@ def _too_full(case: Case, parts: list[Part], side: str, barriers: dict) -> Itera
         if needed * ROUNDING > room:
             where = f"the `within` area of {group[0].name}" if within else f"the {side} side"
             yield (
-                f"the bodies, with rules.clearance, need {needed / max(room, 1e-30):.0%} of the room "
-                f"that rules.margin, rules.keepouts and the fixed parts leave on {where}"
+                f"the bodies, with rules.clearance, need {needed / max(room, 1e-30):.0%} of the "
+                f"room that rules.margin, rules.keepouts and the fixed parts leave on {where}"
             )
 
 
@@ -128,8 +128,9 @@ def _too_far(case: Case) -> Iterator[str]:
             and (closest := _closest(case, one, other)) > rule.distance
         ):
             yield (
-                f"rules.max_distance wants {one.name} within {length(rule.distance)} of {other.name}, "
-                f"but their bodies, rules.clearance and areas keep them {length(closest)} apart"
+                f"rules.max_distance wants {one.name} within {length(rule.distance)} of "
+                f"{other.name}, but their bodies, rules.clearance and areas keep them "
+                f"{length(closest)} apart"
             )
     nets = [(net.weight, [case.parts[i] for i in net.parts]) for net in case.rules.nets]
     if case.rules.max_wirelength is not None and any(not p.fixed for _, on in nets for p in on):

@@ -38,7 +38,7 @@ def density_bound(case: Case, engine: Engine) -> float:
     if weights is None:
         return -math.inf
 
-    x, y = grid_nodes(case, FINE_CELLS + 1, FINE_CELLS + 1)
+    x, y = grid_nodes(case.plate, FINE_CELLS + 1, FINE_CELLS + 1)
     cell_area, total = math.prod(case.plate.size) / FINE_CELLS**2, weights @ background
     for face in faces:
         both = torch.tensor(np.stack([weights, 0 * weights]))
@@ -56,7 +56,7 @@ def density_bound(case: Case, engine: Engine) -> float:
 
 def _cells(case: Case, faces: list[int]) -> Footprints:
     """The coarse cells that lie wholly on the plate."""
-    x, y = grid_nodes(case, 2 * COARSE_CELLS + 1, 2 * COARSE_CELLS + 1)
+    x, y = grid_nodes(case.plate, 2 * COARSE_CELLS + 1, 2 * COARSE_CELLS + 1)
     at = torch.cartesian_prod(x[1::2], y[1::2])
     size = at.new_tensor(case.plate.size) / COARSE_CELLS
     boxes = shapely.box(*(at - 0.4999 * size).T.numpy(), *(at + 0.4999 * size).T.numpy())

@@ -9,13 +9,11 @@ from torch import Tensor
 
 from heatvae import devices
 from heatvae.case.model import Case
-from heatvae.physics.engine import Footprints
 from heatvae.search.budget import Budget
 from heatvae.search.constraints import Constraints
 from heatvae.search.layouts import Layouts, kinds
 from heatvae.search.moves import Moves
 from heatvae.search.objective import Objective
-from heatvae.search.readings import readings_to_watch
 from heatvae.search.task import STEPS_PER_ROUND, LatticeTask, LayoutTask
 from heatvae.settings import Settings
 
@@ -26,12 +24,6 @@ DISTINCT = 0.03
 class Explored(NamedTuple):
     candidates: Layouts  # the best first
     trace: list[tuple[int, float]]  # the step, and the objective of that round's best layout
-
-
-def draft_objective(judge: Objective) -> Objective:
-    parts = [part for part in judge.case.parts if part.heated or part.limit is not None]
-    draft = judge.engine.draft(Footprints.of(parts))
-    return judge if draft is judge.engine else Objective(judge.case, draft)
 
 
 def effort(judge: Objective, guide: Objective, settings: Settings) -> tuple[int, int]:
@@ -55,7 +47,7 @@ def build_task(
 ) -> LayoutTask:
     case, moves = judge.case, Moves(judge.case, constraints)
     count, rounds = effort(judge, guide, settings)
-    watched, rise = readings_to_watch(judge, guide, moves.scattered(3))
+    cost = judge.cost(guide.own_copy(), moves.scattered(3), count)
     starts, given = moves.scattered(count), Layouts.of(case)
     on_lattice = case.rules.lattice is not None
     if not on_lattice and count > 1:
@@ -63,17 +55,10 @@ def build_task(
         starts.at[0, stated] = given.at[0, stated]
         starts.turned[0, stated & constraints.fits(given.turned)[0]] = False
     task = (LatticeTask if on_lattice else LayoutTask)(
-        _own_copy(guide), watched, copy.deepcopy(constraints), moves, starts,
-        rise=rise, rounds=rounds, budget=budget,
-    )  # fmt: skip
+        cost, copy.deepcopy(constraints), moves, starts, rounds=rounds, budget=budget
+    )
     # A draft is good to three digits at best, so single precision loses nothing.
     return task if on_lattice or guide.engine.exact else task.float()
-
-
-def _own_copy(objective: Objective) -> Objective:
-    """A copy that the trainer may cast and move; an exact engine is shared, as it may be large."""
-    engine = objective.engine
-    return Objective(objective.case, engine if engine.exact else copy.deepcopy(engine))
 
 
 def explore(

@@ -1,14 +1,18 @@
 """A lower bound for a uniform rectangle, from its response as a sum of Gaussians.
 
-Each Gaussian's kernel is positive everywhere and positive definite. A group of parts therefore
-heats itself at least as much as its members do alone on an endless plate, and at least as much as
-its power would if spread evenly. The hottest junction is at least the group's power-weighted mean.
+The hottest junction is at least any weighted mean of the junctions, sum w_i P_j K_ij. With charges
+q_i = sqrt(w_i P_i) that is the energy sum q_i q_j K_ij, plus a remainder with no negative term.
+Each Gaussian's kernel is positive everywhere and positive definite, so the energy is at least that
+of the parts alone on an endless plate, and at least that of their charge spread evenly. Every
+choice of weights gives a valid bound; they are chosen to make it high.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
+from scipy.optimize import Bounds, minimize
 
 from heatvae.case.model import SIDES, Case, Plate
 from heatvae.physics.engine import Footprints
@@ -33,31 +37,51 @@ def gaussian_bound(case: Case, plate: Plate) -> float:
         impedance(plate, np.zeros(1))[..., 0] / area,
     )
     own_mean, own_centre = _own_blur(size, disc, spreads)
+    least = _far_corner(plate, spreads)
     # Per watt, from the far corner.
-    weakest = np.maximum(0, uniform - weights @ (1 / area - _far_corner(plate, spreads)))
+    weakest = np.maximum(0, uniform - weights @ (1 / area - least))
 
-    best = -math.inf
+    bounds = [-math.inf]
     for power in loads.power[:, loads.heated].numpy():
         offset = power * loads.resistance[loads.heated].numpy()
         if loads.limit is not None:
             offset = offset - loads.limit[loads.heated].numpy()
         for face in range(len(SIDES)):
-            mine = np.flatnonzero((side == face) & (power > 0))
-            if not len(mine):
+            if not len(mine := np.flatnonzero((side == face) & (power > 0))):
                 continue
-            kernel, from_all = weights[face, face], weakest[side, face] @ power
-            mine = mine[np.argsort(-(power * (own_mean @ kernel) + offset)[mine])]
-            watts, total = power[mine], np.cumsum(power[mine])
-            alone = np.cumsum(watts[:, None] ** 2 * own_mean[mine], 0) / total[:, None]
-            within = (
-                uniform[face, face] * total + np.maximum(0, alone - total[:, None] / area) @ kernel
-            )
-            rise = within + from_all - weakest[face, face] * total
-            best = max(best, (SAFETY * rise + np.cumsum(watts * offset[mine]) / total).max())
+            kernel, watts = SAFETY * weights[face, face], power[mine]
+            from_all = SAFETY * weakest[side, face] @ power
+            mean = _MeanRise(watts, offset[mine], own_mean[mine] - least, 1 / area - least, kernel)
+            bounds.append(from_all + mean.highest())
             if loads.limit is None:
-                centre = watts * (own_centre[mine] @ kernel - weakest[face, face]) + from_all
-                best = max(best, SAFETY * centre.max())
-    return case.ambient + best
+                bounds.append(from_all + (watts * ((own_centre[mine] - least) @ kernel)).max())
+    return case.ambient + max(bounds)
+
+
+class _MeanRise(NamedTuple):
+    """N parts on one face, and K Gaussians less their least value, which all parts add anyway."""
+
+    power: np.ndarray  # [N]
+    offset: np.ndarray  # [N]
+    alone: np.ndarray  # [N, K]
+    even: np.ndarray  # [K]
+    kernel: np.ndarray  # [K]
+
+    def lowered(self, root: np.ndarray) -> tuple[float, np.ndarray]:
+        """Minus the bound, and its slopes, for weights in proportion to `root` squared."""
+        charge, norm = root * np.sqrt(self.power), root @ root
+        alone, even = charge**2 @ self.alone, charge.sum() ** 2 * self.even
+        value = (np.maximum(alone, even) @ self.kernel + root**2 @ self.offset) / norm
+        apart = alone > even
+        own = self.power * (self.alone[:, apart] @ self.kernel[apart]) + self.offset
+        shared = np.sqrt(self.power) * charge.sum() * (self.even[~apart] @ self.kernel[~apart])
+        return -value, -2 * (root * (own - value) + shared) / norm
+
+    def highest(self) -> float:
+        hottest = np.argmax(self.power * (self.alone @ self.kernel) + self.offset)
+        starts = np.sqrt(self.power / self.power.sum()), np.eye(1, len(self.power), hottest)[0]
+        options = {"jac": True, "bounds": Bounds(0), "options": {"maxiter": 50}}
+        return -min(minimize(self.lowered, start, **options).fun for start in starts)
 
 
 def _own_blur(

@@ -15,8 +15,7 @@ from heatvae.search import distances
 from heatvae.search.budget import Budget
 from heatvae.search.constraints import Constraints
 from heatvae.search.layouts import Layouts, can_turn, kinds, movable, oriented
-from heatvae.search.objective import Objective
-from heatvae.search.polish import Scored
+from heatvae.search.objective import Objective, Scored
 from heatvae.search.wires import wire_rows
 
 MAX_OPTIONS = 1200
@@ -230,7 +229,7 @@ def prove(
                 Footprints.points(found.peak_at[:, None], found.peak_side[:, None])
             )
             program.watch_points(Footprints(*(member.flatten(0, 1)[None] for member in spots)))
-        ceiling = best.value - GAP * best.found.hottest if best else math.inf
+        ceiling = best.value - GAP * best.scale if best else math.inf
         if ceiling <= floor:
             return Proof(best, floor, True)
         layout, floor, finished = program.solve(
@@ -238,8 +237,8 @@ def prove(
         )
         if layout is None:
             return Proof(best, floor, finished)
-        latest = Scored.by(judge, layout)
+        latest = judge.score(layout)
         best = latest if best is None or latest.value < best.value else best
         if not finished:
             break
-    return Proof(best, floor, best is not None and best.value - GAP * best.found.hottest <= floor)
+    return Proof(best, floor, best is not None and best.value - GAP * best.scale <= floor)

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import torch
+from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
 from heatvae.case.model import Case, Part
@@ -28,6 +29,15 @@ class Layouts(NamedTuple):
 
     def each(self) -> "list[Layouts]":
         return [self.pick(slice(index, index + 1)) for index in range(len(self.at))]
+
+    def least_moved(self, case: Case) -> "Layouts":
+        """The same layout, with twins trading places so that they move least from the case's."""
+        kind, order = torch.tensor(kinds(case)), torch.arange(self.at.shape[1])
+        distance = torch.cdist(Layouts.of(case).at[0], self.at[0])
+        for number in kind.unique():
+            twins = (kind == number).nonzero()[:, 0]
+            order[twins] = twins[linear_sum_assignment(distance[twins[:, None], twins])[1]]
+        return Layouts(self.at[:, order], self.turned[:, order])
 
     def placed(self, case: Case) -> Case:
         """The case with its movable parts where the first layout has them."""

@@ -1,37 +1,53 @@
-"""The objective as the largest of many smooth readings: junctions, and points near hot spots."""
+"""What a search asks of its physics. The rules, the moves and the polish need nothing more."""
 
-from typing import NamedTuple
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 
 from heatvae.case.model import Case
 from heatvae.physics.engine import Engine, Footprints
-from heatvae.physics.peaks import into_footprint
-from heatvae.physics.temperatures import Loads, Temperatures
+from heatvae.physics.temperatures import Loads
 from heatvae.search.layouts import Layouts, movable, oriented
 
-STENCIL = 0.15  # in half sizes of a part
+
+class Scored(NamedTuple):
+    layout: Layouts
+    value: float  # lower is better
+    scale: float  # what tolerances on the value are shares of
+    found: Any  # whatever the objective wants back in `near`
 
 
-class Watched(NamedTuple):
-    """M readings that ride on parts."""
+class Readings(NamedTuple):
+    """M smooth readings near one layout. But for a constant, the objective is the sum over the
+    groups of each one's largest reading."""
 
-    part: Tensor  # [M] the movable parts are counted first, then the fixed ones
-    is_point: Tensor  # [M] a point on the plate, or else the part's junction
-    place: Tensor  # [B, M, 2] a point's offset, in shares of the part's half size
-    shift: Tensor  # [C, M] what turns the site's rise into the objective's terms
-
-    def pick(self, index: Tensor) -> "Watched":
-        return Watched(
-            self.part[index], self.is_point[index], self.place[:, index], self.shift[:, index]
-        )
-
-    def join(self, other: "Watched") -> "Watched":
-        return Watched(*map(torch.cat, zip(self, other, strict=True), (0, 0, 1, 1)))
+    values: Tensor  # [M] at that layout
+    group: Tensor  # [M] from 0
+    linearised: Callable[[Layouts], tuple[Tensor, Tensor]]  # values, and slopes [M, 2 N]
 
 
-class Objective(nn.Module):
+class Cost(nn.Module):
+    """The objective of a batch of layouts, made smooth so that gradients can relax them."""
+
+    def __init__(self, objective: "Objective") -> None:
+        super().__init__()
+        self.objective = objective
+
+    def forward(self, layouts: Layouts, softness: Tensor) -> tuple[Tensor, Tensor]:
+        """[B] each: the smooth cost, in shares of the scale, and the objective itself."""
+        raise NotImplementedError
+
+    def follow(self, progress: float) -> None:
+        """Called after each backward pass, for a cost that has parameters of its own."""
+
+
+class Objective(nn.Module, ABC):
+    """A case on one engine. The movable parts are counted first, then the fixed ones."""
+
     standing: Tensor
     size: Tensor
     disc: Tensor
@@ -68,91 +84,29 @@ class Objective(nn.Module):
         disc, side = self.disc.expand(count, -1), self.side.expand(count, -1)
         return Footprints(at, oriented(self.size, turned), disc, side)
 
-    def sites(self, parts: Footprints, watched: Watched) -> Footprints:
-        return _riding(parts.pick(slice(None), watched.part), watched.is_point, watched.place)
+    def draft(self) -> Self:
+        """The same on the engine's draft, where it has one."""
+        parts = [part for part in self.case.parts if part.heated or part.limit is not None]
+        draft = self.engine.draft(Footprints.of(parts))
+        return self if draft is self.engine else type(self)(self.case, draft)
 
-    def rise(self, parts: Footprints, sites: Footprints) -> Tensor:
-        """[B, C, M]; the fixed parts are the same in every layout, so they are solved once."""
-        moving, standing = self.moving_heat, self.standing_heat
-        total = -self.engine.background(sites)[:, None] if len(moving) and len(standing) else 0
-        if len(moving):
-            sources = parts.pick(slice(None), moving)
-            total = total + self.engine.rise(sources, self.power[:, moving], sites)
-        if len(standing):
-            sources = parts.pick(slice(1), standing)
-            sources = sources._replace(at=sources.at.detach())
-            flat = Footprints(*(member.flatten(0, 1)[None] for member in sites))
-            rise = self.engine.rise(sources, self.power[:, standing], flat)[0]
-            total = total + rise.unflatten(1, sites.side.shape).transpose(0, 1)
-        return torch.as_tensor(total)
+    def own_copy(self) -> Self:
+        """A copy for a trainer to cast and move. An exact engine may be large, and is shared."""
+        engine = self.engine
+        return type(self)(self.case, engine if engine.exact else copy.deepcopy(engine))
 
-    def forward(self, layouts: Layouts, watched: Watched) -> Tensor:
-        """[B, C, M] every reading."""
-        parts = self.footprints(layouts)
-        return self.rise(parts, self.sites(parts, watched)) + watched.shift
+    @abstractmethod
+    def score(self, layout: Layouts) -> Scored:
+        """One layout's value, as well as this engine can tell."""
 
-    def summits(self, layouts: Layouts, watched: Watched) -> Tensor:
-        """[B, C, M] the same, with each hot spot followed to the top of a parabola."""
-        parts = self.footprints(layouts)
-        hosts = parts.pick(slice(None), watched.part)
-        return self._summits(parts, hosts, watched.is_point, watched.place) + watched.shift
+    @abstractmethod
+    def cost(self, guide: Self, samples: Layouts, starts: int) -> Cost:
+        """For batches of `starts` layouts on `guide`; `samples` are a few typical ones."""
 
-    def _summits(
-        self, parts: Footprints, hosts: Footprints, is_point: Tensor, place: Tensor
-    ) -> Tensor:
-        if not is_point.any():
-            return self.rise(parts, hosts)
-        middle = place.clamp(STENCIL - 1, 1 - STENCIL)
-        cross = STENCIL * middle.new_tensor([[0, 0], [-1, 0], [0, -1], [1, 0], [0, 1]])
-        fivefold = hosts.pick(slice(None), torch.arange(hosts.at.shape[1])[:, None].expand(-1, 5))
-        sites = _riding(fivefold, is_point[..., None], middle[:, :, None] + cross)
-        rise = self.rise(parts, Footprints(*(member.flatten(1, 2) for member in sites)))
-        centre, low, high = rise.unflatten(-1, (-1, 5)).split([1, 2, 2], -1)
-        slope, bend = (high - low) / (2 * STENCIL), (2 * centre - low - high) / STENCIL**2
-        vertex = (slope / bend.clamp_min(1e-12)).clamp(-3 * STENCIL, 3 * STENCIL)
-        step = into_footprint(middle[:, None] + vertex, hosts.disc[:, None]) - middle[:, None]
-        return centre[..., 0] + (step * (slope - bend * step / 2)).sum(-1)
+    @abstractmethod
+    def near(self, start: Scored, guide: Self) -> Readings:
+        """The readings that matter around `start`, with slopes from `guide`."""
 
-    def linearised(self, layout: Layouts, watched: Watched, load: Tensor) -> tuple[Tensor, Tensor]:
-        """[M] one layout's summits, each in load case `load[m]`, and their slopes [M, 2 N].
-
-        Each reading gets its own copy of the layout, so one backward pass gives every slope.
-        """
-        rows = torch.arange(len(load))
-        with torch.enable_grad():
-            at = layout.at.repeat(len(rows), 1, 1).requires_grad_()
-            parts = self.footprints(Layouts(at, layout.turned.expand(len(rows), -1)))
-            hosts = parts.pick(rows[:, None], watched.part[:, None])
-            own = watched.is_point[:, None], watched.place.transpose(0, 1)
-            values = self._summits(parts, hosts, *own)[rows, load, 0]
-            (slopes,) = torch.autograd.grad(values.sum(), at)
-        return values.detach() + watched.shift[load, rows], slopes.flatten(1)
-
-    def watch(self, layout: Layouts, found: Temperatures) -> tuple[Watched, Tensor]:
-        """Every part's junction and hot spot that counts, and [C, M] their values in `found`."""
-        order, loads, ambient = self.order, self.loads, self.case.ambient
-        everyone = torch.arange(len(order))
-        shift = (loads.power * loads.resistance)[:, order] + ambient
-        junction = found.junction[:, order] + ambient
-        parts = self.footprints(layout)
-        junctions = Watched(everyone, everyone < 0, torch.zeros_like(parts.at), shift)
-        if loads.limit is not None:
-            limit = loads.limit[order]
-            counts = limit.isfinite()
-            return junctions._replace(shift=shift - limit).pick(counts), (junction - limit)[
-                :, counts
-            ]
-        worst_load = found.maximum[:, order].argmax(0)
-        offset = found.maximum_at[worst_load, order] - parts.at
-        place = offset / (parts.size / 2).clamp_min(1e-300)
-        points = Watched(everyone, everyone >= 0, place, torch.full_like(shift, ambient))
-        heated = self.power.any(0)
-        counts = torch.cat([heated & (loads.resistance[order] > 0), heated])
-        values = torch.cat([junction, found.maximum[:, order] + ambient], 1)
-        return junctions.join(points).pick(counts), values[:, counts]
-
-
-def _riding(hosts: Footprints, is_point: Tensor, place: Tensor) -> Footprints:
-    """Each host's footprint, or a point at `place` on it."""
-    at = hosts.at + place * (hosts.size * is_point[..., None] / 2)
-    return Footprints(at, hosts.size * ~is_point[..., None], hosts.disc & ~is_point, hosts.side)
+    @abstractmethod
+    def bound(self) -> float:
+        """A value that no legal layout can beat."""

@@ -13,6 +13,7 @@ from heatvae.physics.engine import Engine
 from heatvae.physics.peaks import find_peaks
 from heatvae.physics.temperatures import grid_nodes
 from heatvae.search.budget import Budget
+from heatvae.search.hottest import Hottest
 from heatvae.search.layouts import Layouts
 from heatvae.search.objective import Objective
 from heatvae.settings import Settings
@@ -38,7 +39,7 @@ class PaperTask(LightningModule):
         super().__init__()
         self.objective, self.floor, self.budget = objective, floor, budget
         case = objective.case
-        x, y = grid_nodes(case, NODES, NODES)
+        x, y = grid_nodes(case.plate, NODES, NODES)
         extent = x.new_tensor(case.plate.size)
         bodies = [part.turned(part.body or part.size) for part in case.parts if not part.fixed]
         limit = 0.5 - (x.new_tensor(bodies) / 2 + case.rules.margin) / extent
@@ -75,7 +76,7 @@ class PaperTask(LightningModule):
 
 def paper_iterates(case: Case, engine: Engine, settings: Settings, budget: Budget) -> Tensor:
     """[steps, starts, N, 2] the movable parts' positions after each step."""
-    objective, search = Objective(case, engine), settings.search
+    objective, search = Hottest(case, engine), settings.search
     steps, floor = FEW if objective.count <= 3 else MANY
     task = PaperTask(objective, search.starts or 1, search.lr_floor or floor, budget)
     trainer = devices.quiet_trainer(
@@ -89,7 +90,7 @@ def paper_iterates(case: Case, engine: Engine, settings: Settings, budget: Budge
 
 def exact_peaks(case: Case, exact: Engine, at: Tensor) -> Tensor:
     """[B] the continuous peak rise of each layout `at`, [B, N, 2], over all load cases."""
-    objective = Objective(case, exact)
+    objective = Hottest(case, exact)
     heated, peaks = objective.power.any(0), []
     for batch in at.split(256):
         parts = objective.footprints(Layouts(batch, torch.zeros(batch.shape[:2], dtype=torch.bool)))

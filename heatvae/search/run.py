@@ -10,19 +10,18 @@ from heatvae.case.legality import Violation, require_bodies, violations
 from heatvae.case.model import Case
 from heatvae.devices import torch_threads
 from heatvae.errors import InputError, NoLayoutError
-from heatvae.physics.engine import Engine
 from heatvae.physics.temperatures import Loads
-from heatvae.search.bounds import lower_bound
 from heatvae.search.budget import Budget
 from heatvae.search.conflicts import proved_conflict
 from heatvae.search.constraints import Constraints
-from heatvae.search.explore import distinct, draft_objective, explore
+from heatvae.search.explore import distinct, explore
+from heatvae.search.hottest import Hottest
 from heatvae.search.lattice_proof import prove
 from heatvae.search.layouts import Layouts, movable
 from heatvae.search.legalise import legalised
-from heatvae.search.objective import Objective
+from heatvae.search.objective import Objective, Scored
 from heatvae.search.paper import exact_peaks, paper_iterates
-from heatvae.search.polish import Scored, polished
+from heatvae.search.polish import polished
 from heatvae.settings import Settings
 
 MAX_MOVABLE = 1000
@@ -47,15 +46,18 @@ def broken_rules(case: Case) -> list[Violation]:
     return [violation for violation in violations(case) if not violation.fixed_only]
 
 
-def search(case: Case, engine: Engine, exact: Engine, settings: Settings) -> Outcome:
-    """Search with `engine`; `exact` scores what it finds."""
-    budget = Budget(settings.search.seconds)
+def search(judge: Objective, exact: Objective, settings: Settings) -> Outcome:
+    """Search with `judge`; `exact`, which may be the same, scores what it finds."""
+    case, budget = judge.case, Budget(settings.search.seconds)
     _require_searchable(case)
+    if settings.search.method == "paper" and not isinstance(judge, Hottest):
+        raise InputError("search=paper lowers a temperature only. Leave it out for this case.")
     # Few parts make small tensors, where more threads gain little and stall on a busy machine.
-    threads = 1 + len(case.parts) // 40 if engine.name == "series" else torch.get_num_threads()
+    small = judge.engine.name in ("series", "light")
+    threads = 1 + len(case.parts) // 40 if small else torch.get_num_threads()
     with torch.random.fork_rng(devices=[]), torch_threads(threads), budget.catching_interrupt():
         torch.manual_seed(settings.seed)
-        return _Search(case, engine, exact, settings, budget).run()
+        return _Search(judge, exact, settings, budget).run()
 
 
 def _require_searchable(case: Case) -> None:
@@ -82,32 +84,31 @@ def _require_searchable(case: Case) -> None:
 
 class _Search:
     def __init__(
-        self, case: Case, engine: Engine, exact: Engine, settings: Settings, budget: Budget
+        self, judge: Objective, exact: Objective, settings: Settings, budget: Budget
     ) -> None:
-        self.case, self.settings, self.budget = case, settings, budget
-        self.constraints = Constraints(case)
-        self.judge = Objective(case, engine)
-        self.exact = self.judge if engine is exact else Objective(case, exact)
-        self.guide = draft_objective(self.judge)
+        self.case, self.settings, self.budget = judge.case, settings, budget
+        self.constraints = Constraints(self.case)
+        self.judge, self.exact, self.guide = judge, exact, judge.draft()
         self.trace: list[tuple[int, float]] = []
         self.iterates: Tensor | None = None
         self.nearest_miss: list[Violation] = []
 
     def run(self) -> Outcome:
         case, options = self.case, self.settings.search
-        start = [] if broken_rules(case) else [Scored.by(self.exact, Layouts.of(case))]
-        bound, optimal = lower_bound(case, self.exact.engine), False
+        start = [] if broken_rules(case) else [self.exact.score(Layouts.of(case))]
+        bound, optimal = self.exact.bound(), False
 
         by_paper = options.method == "paper"
         found = self._paper() if by_paper else self._population(bool(start))
         if self.judge is not self.exact and not by_paper:
-            found = [Scored.by(self.exact, each.layout) for each in found[: 1 + RUNNERS_UP]]
+            found = [self.exact.score(each.layout) for each in found[: 1 + RUNNERS_UP]]
         if options.polish and (by_paper or self.judge is not self.exact):
-            guide = draft_objective(self.exact)
+            guide = self.exact.draft()
             found = self._finished(found[:2], self.exact, guide) + found[2:]
         if start and (not found or start[0].value < found[0].value):
             found = start + found
-        if case.rules.lattice and self.judge is self.exact and not by_paper:
+        provable = isinstance(self.judge, Hottest) and self.judge is self.exact and not by_paper
+        if case.rules.lattice and provable:
             best, bound, optimal = prove(
                 self.exact, self.constraints, next(iter(found), None), bound, self.budget
             )
@@ -116,15 +117,13 @@ class _Search:
             raise self._no_layout(proved=bound == math.inf)
 
         found = [found[k] for k in distinct(case, Layouts.joined([each.layout for each in found]))]
-        best, *others = ((each.value, each.layout.placed(case)) for each in found)
+        best, *others = ((each.value, each.layout.least_moved(case).placed(case)) for each in found)
         ranked = [
             best,
             *sorted((o for o in others if o[0] >= best[0]), key=lambda o: o[0])[:RUNNERS_UP],
         ]
-        return Outcome(
-            ranked, bound,
-            "optimal" if optimal else self._status(), self.budget.elapsed, self.trace, self.iterates,
-        )  # fmt: skip
+        status = "optimal" if optimal else self._status()
+        return Outcome(ranked, bound, status, self.budget.elapsed, self.trace, self.iterates)
 
     def _status(self) -> str:
         if self.budget.interrupted:
@@ -148,11 +147,11 @@ class _Search:
         for layout in candidates.each()[:TRIED]:
             legal = layout if self.case.rules.lattice else legalised(self.constraints, layout)
             if self._legal(legal or layout):
-                found.append(Scored.by(self.judge, legal or layout))
+                found.append(self.judge.score(legal or layout))
             if len(found) >= wanted or (found and self.budget.spent(0.8)):
                 break
         if legal_start:  # Where room is scarce, small moves from the user's layout may be best.
-            given = Scored.by(self.judge, Layouts.of(self.case))
+            given = self.judge.score(Layouts.of(self.case))
             if not found or given.value < max(each.value for each in found):
                 found.append(given)
         found.sort(key=lambda each: each.value)
@@ -172,7 +171,7 @@ class _Search:
         found = sorted(
             (improved(each, guide, 1, 40) for each in found), key=lambda each: each.value
         )
-        close = found[0].value + 3e-4 * found[0].found.hottest if found else 0
+        close = found[0].value + 3e-4 * found[0].scale if found else 0
         for rank, each in enumerate(found[:2]):
             if each.value <= close:
                 found[rank] = improved(improved(each, guide, 3, 60), judge, 1, 10)
@@ -188,7 +187,7 @@ class _Search:
         self.iterates = visited[:, start]
         ranked = Layouts(at, torch.zeros(at.shape[:2], dtype=torch.bool)).pick(peaks.argsort())
         legal = next(filter(self._legal, ranked.each()), None)
-        return [Scored.by(self.exact, legal)] if legal else []
+        return [self.exact.score(legal)] if legal else []
 
     def _no_layout(self, proved: bool) -> NoLayoutError:
         rules = ", ".join(dict.fromkeys(violation.rule for violation in self.nearest_miss))

@@ -8,20 +8,17 @@ import torch
 from lightning import LightningModule
 from torch import Tensor, nn
 
-from heatvae.physics.peaks import into_footprint
 from heatvae.search.budget import Budget
 from heatvae.search.constraints import Constraints
 from heatvae.search.layouts import Layouts
 from heatvae.search.moves import Moves
-from heatvae.search.objective import Objective, Watched
+from heatvae.search.objective import Cost
 
 STEPS_PER_ROUND = 30
 FIRST_ROUND = 3  # times as long as the others
 # From the first step of a round to its last: the step in mean spacings, the softness of the
-# maximum as a share of the rise, and the cost of overlap.
+# maximum as a share of the objective's scale, and the cost of overlap.
 RATE, SOFTNESS, STIFFNESS = (0.12, 0.004), (0.01, 0.002), (0.3, 20.0)
-CLIMB = (0.2, 0.01)  # a hot spot's step, in half sizes of its part
-FLOOR = -20
 KEPT = 256
 # The share of a time budget that goes to exploring; the rest is for the polish.
 EXPLORING = 0.65
@@ -32,39 +29,27 @@ def _between(ends: tuple[float, float], share: float) -> float:
 
 
 class LayoutTask(LightningModule):
-    """Its parameters are the positions. One training step is one round: jump, relax, select.
+    """Its parameters are the positions. One training step is one round: jump, relax, select."""
 
-    The hot spots ride on their parts and climb as the parts descend, so the peak is read where it
-    lies, not at a grid's nodes.
-    """
-
-    part: Tensor
-    is_point: Tensor
-    shift: Tensor
     turned: Tensor
 
     def __init__(
         self,
-        objective: Objective,
-        watched: Watched,
+        cost: Cost,
         constraints: Constraints,
         moves: Moves,
         starts: Layouts,
         *,
-        rise: float,
         rounds: int,
         budget: Budget,
     ) -> None:
         super().__init__()
         self.automatic_optimization = False
-        self.objective, self.constraints, self.moves = objective, constraints, moves
-        self.rise, self.rounds, self.budget = rise, rounds, budget
+        self.cost, self.constraints, self.moves = cost, constraints, moves
+        self.rounds, self.budget = rounds, budget
         self.spacing = constraints.length / math.sqrt(max(4, constraints.count))
         self.at = nn.Parameter(starts.at.clone())
-        self.place = nn.Parameter(torch.zeros_like(watched.place).repeat(len(starts.at), 1, 1))
         self.register_buffer("turned", starts.turned.clone())
-        for name in ("part", "is_point", "shift"):
-            self.register_buffer(name, getattr(watched, name))
         self.parents: tuple[Layouts, Tensor] | None = None
         self.kept: tuple[Layouts, Tensor] | None = None
         self.trace: list[Tensor] = []
@@ -75,40 +60,31 @@ class LayoutTask(LightningModule):
         return torch.optim.Adam([self.at], betas=(0.7, 0.95), eps=1e-12, fused=True)
 
     def costs(self, softness: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """[B] each: the soft maximum in rises, the penalty for broken rules, and the maximum."""
+        """[B] each: the smooth cost, the penalty for broken rules, and the objective."""
         layouts = Layouts(self.at, self.turned)
-        watched = Watched(self.part, self.is_point, self.place, self.shift)
-        readings = self.objective(layouts, watched).flatten(1)
-        top = readings.detach().amax(1, keepdim=True)
-        below = (readings - top) / (self.rise * softness)
-        # Under this floor a reading keeps a trace of slope, so that its hot spot still climbs.
-        below = below + (FLOOR - below.detach()).clamp_min(0)
-        soft = top[:, 0] / self.rise + softness * below.exp().sum(1).log()
-        return soft, self.constraints.penalty(layouts), top[:, 0]
+        soft, objective = self.cost(layouts, softness)
+        return soft, self.constraints.penalty(layouts), objective
 
     def relax(self, steps: int, boldness: float, optimizer: torch.optim.Optimizer) -> None:
         optimizer.state.clear()
         (moving,) = optimizer.param_groups
-        disc = self.objective.disc[self.part]
         low, high = self.constraints.bounds(self.turned)
         for step in range(steps):
             if self.budget.spent(EXPLORING) and (self.kept or step > STEPS_PER_ROUND):
                 break
             share = step / (steps - 1)
             moving["lr"] = _between((boldness * RATE[0], RATE[1]), share) * self.spacing
-            soft, penalty, _ = self.step_costs(self.shift.new_full((), _between(SOFTNESS, share)))
-            self.at.grad = self.place.grad = None
+            soft, penalty, _ = self.step_costs(self.at.new_full((), _between(SOFTNESS, share)))
+            self.at.grad = None
             (soft + _between(STIFFNESS, share) * penalty).sum().backward()
             optimizer.step()
             with torch.no_grad():
                 self.at.clamp_(low, high)
-                assert self.place.grad is not None
-                climbed = self.place + _between(CLIMB, share) * self.place.grad.sign()
-                self.place.copy_(into_footprint(climbed, disc))
+                self.cost.follow(share)
 
     def score(self) -> tuple[Tensor, Tensor]:
         """[B] to first order what each layout costs once legal, and its present objective."""
-        soft, penalty, top = self.costs(self.shift.new_full((), SOFTNESS[1]))
+        soft, penalty, top = self.costs(self.at.new_full((), SOFTNESS[1]))
         return soft + 2 * STIFFNESS[1] * penalty, top
 
     def training_step(self, *_: Any) -> None:
@@ -163,9 +139,9 @@ class LatticeTask(LayoutTask):
     """On a lattice there is no slope to follow, so a round is a run of annealed jumps."""
 
     def score(self) -> tuple[Tensor, Tensor]:
-        soft, penalty, top = self.costs(self.shift.new_full((), SOFTNESS[1]))
+        soft, penalty, top = self.costs(self.at.new_full((), SOFTNESS[1]))
         layouts = Layouts(self.at, self.turned)
-        everyone = self.objective.footprints(layouts).at
+        everyone = self.cost.objective.footprints(layouts).at
         shared = ((self.at[:, :, None] - everyone[:, None]).abs() < self.moves.pitch / 100).all(-1)
         outside = (self.at - self.constraints.clamped(layouts)).abs().sum((1, 2)) / self.spacing
         broken = penalty.sqrt() + outside

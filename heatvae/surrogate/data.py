@@ -15,6 +15,9 @@ from heatvae.surrogate.holdout import random_draws
 
 # Continuous positions reach this far past the edges, so that an edge is no extrapolation.
 OVERSHOOT = 0.015
+SPILL = 0.2  # Likewise past an outline, as a share of the part's size.
+# Where fields are reused, a batch is drawn from this many of the latest ones.
+WINDOW = 1536
 
 
 class Batch(NamedTuple):
@@ -26,11 +29,13 @@ class Batch(NamedTuple):
 class Drawn(NamedTuple):
     samples: Samples
     noise: Tensor | None = None
+    fields: Tensor | None = None
 
 
 class FieldData(LightningDataModule):
     """A batch depends only on the seed, the stream, the step and the rank, so a resumed run
-    equals an unbroken one and every rank has samples of its own."""
+    equals an unbroken one and every rank has samples of its own. Where fields are slow to make,
+    each is used about `reuse` times."""
 
     def __init__(
         self,
@@ -42,13 +47,34 @@ class FieldData(LightningDataModule):
         stream: str = "",
         steps_per_round: int = 100,
         noise_width: int = 0,
+        reuse: int = 1,
     ) -> None:
         super().__init__()
         self.domain, self.fields, self.settings = domain, fields, settings
         self.entropy = [seed, zlib.crc32(stream.encode())]
         self.steps_per_round, self.noise_width = steps_per_round, noise_width
+        self.reuse, self.made = reuse, dict[int, Batch]()
 
     def draw(self, step: int, rank: int = 0) -> Drawn:
+        if self.reuse == 1:
+            return self._fresh(step, rank)
+        count, first = self.settings.batch, step // self.reuse
+        window = range(first, first + min(1 + first, max(1, WINDOW // count)))
+        self.made = {k: self.made.get(k) or self._with_fields(k, rank) for k in window}
+        random = np.random.default_rng([*self.entropy, step, rank, 1])
+        batches, rows = np.divmod(random.choice(len(window) * count, count, replace=False), count)
+        picked = [
+            (*self.made[first + k].samples.pick(row), self.made[first + k].fields[row])
+            for k, row in zip(batches.tolist(), rows.tolist(), strict=True)
+        ]
+        *samples, fields = map(torch.stack, zip(*picked, strict=True))
+        return Drawn(Samples(*samples), self._noise(random), fields)
+
+    def _with_fields(self, number: int, rank: int) -> Batch:
+        samples = self._fresh(number, rank).samples
+        return self.on_after_batch_transfer(Drawn(samples), 0)
+
+    def _fresh(self, step: int, rank: int) -> Drawn:
         random = np.random.default_rng([*self.entropy, step, rank])
         count, grid = self.settings.batch, self.settings.grid
         strata = random.permuted(np.tile(np.arange(count), (7, 1)), axis=1).T
@@ -57,8 +83,11 @@ class FieldData(LightningDataModule):
             draws[:, :2] = np.floor(draws[:, :2] * grid) / (grid - 1)
         else:
             draws[:, :2] = draws[:, :2] * (1 + 2 * OVERSHOOT) - OVERSHOOT
-        noise = random.standard_normal((count, self.noise_width), dtype=np.float32)
-        return Drawn(self.domain.samples(torch.from_numpy(draws)), torch.from_numpy(noise))
+        return Drawn(self.domain.samples(torch.from_numpy(draws), SPILL), self._noise(random))
+
+    def _noise(self, random: np.random.Generator) -> Tensor:
+        shape = self.settings.batch, self.noise_width
+        return torch.from_numpy(random.standard_normal(shape, dtype=np.float32))
 
     def train_dataloader(self) -> "_Round":
         return _Round(self)
@@ -70,9 +99,13 @@ class FieldData(LightningDataModule):
         return self._held_out("test", self.settings.test)
 
     def _held_out(self, name: str, count: int) -> "_Batches":
-        return _Batches(Drawn(self.domain.samples(d)) for d in random_draws(name, count).split(64))
+        parts = (self.domain.samples(draws) for draws in random_draws(name, count).split(64))
+        made = (self.on_after_batch_transfer(Drawn(samples), 0) for samples in parts)
+        return _Batches(Drawn(batch.samples, fields=batch.fields) for batch in made)
 
     def on_after_batch_transfer(self, batch: Drawn, dataloader_idx: int) -> Batch:
+        if batch.fields is not None:
+            return Batch(batch.samples, batch.fields, batch.noise)
         device = batch.samples.at.device
         if next(self.fields.buffers()).device != device:
             self.fields.to(device)

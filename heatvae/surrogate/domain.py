@@ -1,20 +1,24 @@
 """What a surrogate was trained for: one plate, and a range of parts on it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
+import shapely
 import torch
 from torch import Tensor
 
 from heatvae.case.model import SIDES, Case, Plate, Point
 from heatvae.errors import InputError
 from heatvae.physics.engine import Engine, Footprints
-from heatvae.physics.temperatures import heat_sources
+from heatvae.physics.temperatures import grid_nodes, heat_sources
 
 NODES = 128
 # The loss is in K^2, so the recipes suit peaks of about this many kelvin.
 USUAL_PEAK = 20.0
+# A map of the unit square onto itself that mixes it well and keeps its area.
+SCRAMBLE, REDRAWS = ((13.0, 8.0), (8.0, 5.0)), 200
 
 
 class Samples(NamedTuple):
@@ -67,15 +71,13 @@ class Domain:
         watts = float(power.max())
         if not USUAL_PEAK / 2 <= watts * per_watt <= USUAL_PEAK * 2:
             watts = float(f"{USUAL_PEAK / per_watt:.2g}")
-        used = {part.side for part in case.parts} | {probe.side for probe in case.probes}
-        sides = [0] if case.plate.model == "thin" else sorted(map(SIDES.index, used))
         return Domain(
             case.plate,
             watts,
             (float(smallest[0]), float(smallest[1])),
             (float(largest[0]), float(largest[1])),
             tuple(sources.disc.unique().tolist()),
-            tuple(sides),
+            tuple(sorted(case.used_faces)),
         )
 
     @property
@@ -88,11 +90,7 @@ class Domain:
         return 2 * (not self.one_size) + (len(self.discs) > 1) + 2 * (len(self.sides) > 1)
 
     def grid(self) -> tuple[Tensor, Tensor]:
-        x, y = (
-            torch.linspace(low, low + length, NODES, dtype=torch.float64)
-            for low, length in zip(self.plate.origin, self.plate.size, strict=True)
-        )
-        return x, y
+        return grid_nodes(self.plate, NODES, NODES)
 
     def extremes(self) -> Footprints:
         """The smallest and largest parts on each side, which set an exact engine's resolution."""
@@ -102,9 +100,10 @@ class Domain:
         side = torch.tensor([self.sides]).repeat_interleave(2, 1)
         return Footprints(at, size, torch.full((1, count), self.discs[0]), side)
 
-    def samples(self, draws: Tensor) -> Samples:
+    def samples(self, draws: Tensor, spill: float = 0.0) -> Samples:
         """Parts from [B, 7] numbers. The first two run from 0 to 1 as a part slides from edge to
-        edge; the others, in [0, 1), choose its size, shape, side and face."""
+        edge; the others, in [0, 1), choose its size, shape, side and face. A part that
+        leaves the outline by more than `spill` of its size is sent elsewhere."""
         smallest, largest = draws.new_tensor(self.smallest), draws.new_tensor(self.largest)
         size = smallest * (largest / smallest) ** draws[:, 2:4]
         disc = torch.tensor(self.discs)[(draws[:, 4] * len(self.discs)).long()]
@@ -112,16 +111,32 @@ class Domain:
         extent = draws.new_tensor(self.plate.size)
         size = torch.minimum(size, extent)
         size = torch.where(disc[:, None], size[:, :1].clamp_max(extent.min()), size)
-        at = draws.new_tensor(self.plate.origin) + size / 2 + (extent - size) * draws[:, :2]
+        origin, place = draws.new_tensor(self.plate.origin), draws[:, :2]
+        at = origin + size / 2 + (extent - size) * place
+        for _ in range(REDRAWS if self.plate.outline else 0):
+            astray = ~self._holds(at, size * (1 - 2 * spill))
+            if not astray.any():
+                break
+            place = (place @ place.new_tensor(SCRAMBLE) + draws[:, 5:]) % 1
+            at = torch.where(astray[:, None], origin + size / 2 + (extent - size) * place, at)
         return Samples(at, size, disc, side, face)
+
+    def _holds(self, at: Tensor, size: Tensor) -> Tensor:
+        origin = at.new_tensor(self.plate.origin)
+        box = origin, origin + at.new_tensor(self.plate.size)
+        low, high = ((at + sign * size / 2).clamp(*box).T.numpy() for sign in (-1, 1))
+        return torch.from_numpy(
+            shapely.Polygon(self.plate.outline).covers(shapely.box(*low, *high))
+        )
 
     def check_plate(self, plate: Plate, model: str) -> None:
         ours, theirs = asdict(self.plate), asdict(plate)
-        for key in ours:
+        for key in reversed(ours):
             if not _alike(ours[key], theirs[key]):
-                name = f"cooling.{key}" if key in SIDES else key
+                name = f"plate.cooling.{key}" if key in SIDES else f"plate.{key}"
+                name = name.replace("plate.light", "light")
                 raise InputError(
-                    f"{model} was trained for another plate: plate.{name} differs. Train one for "
+                    f"{model} was trained for another plate: {name} differs. Train one for "
                     "this case with `heatvae train --case CASE`, or use engine=auto."
                 )
 
@@ -147,7 +162,7 @@ class Domain:
         )
 
 
-def _millimetres(size: Point) -> str:
+def _millimetres(size: Sequence[float]) -> str:
     return f"{size[0] * 1e3:.4g} x {size[1] * 1e3:.4g} mm"
 
 

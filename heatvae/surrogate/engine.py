@@ -13,6 +13,7 @@ from heatvae.physics.engine import Engine, Footprints
 from heatvae.physics.quadrature import SiteRule
 from heatvae.surrogate.domain import NODES, Samples
 from heatvae.surrogate.model import Surrogate
+from heatvae.surrogate.rim import Rim
 from heatvae.surrogate.separable import SeparableDecoder
 
 
@@ -20,6 +21,7 @@ class SurrogateEngine(Engine):
     name = "surrogate"
     exact = False
     taps: Tensor
+    idle: Tensor  # [2, 128, 128] with every part off
 
     def __init__(self, model: Surrogate, plate: Plate) -> None:
         super().__init__(plate)
@@ -28,6 +30,8 @@ class SurrogateEngine(Engine):
         self.sampling = False
         self.rule = SiteRule(5)
         self.register_buffer("taps", torch.arange(-1, 3))
+        background = model.background.cpu()
+        self.register_buffer("idle", Rim(~background[0].isnan())(background.nan_to_num()))
 
     @contextmanager
     def sampled(self) -> Iterator[None]:
@@ -42,10 +46,10 @@ class SurrogateEngine(Engine):
         self.model.domain.check_parts(sources, self.model.label)
 
     def check_faces(self, used: set[int]) -> None:
-        if self.plate.model != "thin" and not used <= set(self.faces()):
+        if not used <= set(self.faces()):
             raise InputError(
-                f"{self.model.label} gives only the {SIDES[self.faces()[0]]} face, and this case has "
-                "parts or probes on the other. Train one for this case, or use engine=auto."
+                f"{self.model.label} gives only the {SIDES[self.faces()[0]]} face, and this case "
+                "has parts or probes on the other. Train one for this case, or use engine=auto."
             )
 
     def _superposed(self, sources: Footprints, power: Tensor, face: int) -> Tensor:
@@ -76,6 +80,10 @@ class SurrogateEngine(Engine):
             t * t * (t - 1),
         ]
         index = last - (last - (below.long()[..., None] + self.taps).abs()).abs()
+        if self.plate.light and not self.plate.light.walls:  # No mirror: the slope goes on instead.
+            before, after = cubic[0] * (below == 0), cubic[3] * (below == last - 1)
+            changes = -2 * before, 2 * before, 2 * after, -2 * after
+            cubic = [weight + change for weight, change in zip(cubic, changes, strict=True)]
         return index, torch.stack(cubic, -1) / 2
 
     def _read(self, grids: list[Tensor], sites: Footprints) -> Tensor:
@@ -101,7 +109,7 @@ class SurrogateEngine(Engine):
         return self.model.domain.sides
 
     def background(self, sites: Footprints) -> Tensor:
-        idle = self.model.background.nan_to_num().expand(len(sites.at), 1, -1, -1, -1)
+        idle = self.idle.expand(len(sites.at), 1, -1, -1, -1)
         return self._read([idle[:, :, face] for face in self.faces()], sites)[:, 0]
 
     def response(self, sources: Footprints, sites: Footprints) -> Tensor:
@@ -113,17 +121,15 @@ class SurrogateEngine(Engine):
         return torch.cat(columns, 1).mT
 
     def rise(self, sources: Footprints, power: Tensor, sites: Footprints) -> Tensor:
-        idle = self.model.background.nan_to_num()
-        grids = [self._superposed(sources, power, face) + idle[face] for face in self.faces()]
+        grids = [self._superposed(sources, power, face) + self.idle[face] for face in self.faces()]
         return self._read(grids, sites)
 
     def field(
         self, sources: Footprints, power: Tensor, x: Tensor, y: Tensor, side: int = 0
     ) -> Tensor:
-        idle = self.model.background[side]
-        grid = (self._superposed(sources, power, side) + idle.nan_to_num()).to(x.dtype)
+        grid = (self._superposed(sources, power, side) + self.idle[side]).to(x.dtype)
         across, up = self._resampler(x, self.model.x), self._resampler(y, self.model.y)
-        off_plate = idle.isnan()[up.argmax(1)[:, None], across.argmax(1)]
+        off_plate = self.model.background[side].isnan()[up.argmax(1)[:, None], across.argmax(1)]
         return (up @ grid @ across.T).masked_fill(off_plate, torch.nan)
 
     def _resampler(self, positions: Tensor, nodes: Tensor) -> Tensor:

@@ -46,7 +46,7 @@ def evaluate(model: Surrogate, engine: Engine, count: int = 2000) -> Evaluation:
     rows = []
     for batch in map(samples.pick, torch.arange(len(samples.at)).split(64)):
         mean, log_variance = model.encode(batch)
-        predicted, true = model.decode(mean) * on_plate, exact(batch)
+        predicted, true = model.decode(mean) * on_plate, exact(batch) * on_plate
         errors.update(predicted, true)
         correlation.update(mean)
         each = [metric.each(predicted, true) for metric in (PeakError, PeakRatio, FieldError)]

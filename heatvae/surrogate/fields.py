@@ -11,6 +11,7 @@ from heatvae.physics.engine import Engine
 from heatvae.physics.modes import Modes, disc_transform
 from heatvae.physics.stack import impedance
 from heatvae.surrogate.domain import NODES, Domain, Samples
+from heatvae.surrogate.rim import Rim
 
 TABLE_ROWS = 4096  # per plate length
 MODES = 768  # per plate length
@@ -20,7 +21,7 @@ TOLERANCE = 2e-5
 
 
 class EngineFields(nn.Module):
-    """[B, 128, 128] the rise that each part adds, in K; zero off the plate."""
+    """[B, 128, 128] the rise that each part adds, in K; zero beyond the plate's rim."""
 
     x: Tensor
     y: Tensor
@@ -37,6 +38,7 @@ class EngineFields(nn.Module):
         idle = domain.extremes().pick(slice(None), slice(1))
         faces = [engine.field(idle, 0 * self.power, x, y, face)[0, 0] for face in (0, 1)]
         self.register_buffer("background", torch.stack(faces))
+        self.rim = Rim(~faces[0].isnan())
 
     @torch.no_grad()
     def forward(self, samples: Samples) -> Tensor:
@@ -45,7 +47,7 @@ class EngineFields(nn.Module):
             for rows in (samples.face == face).nonzero()[:, 0].split(32):
                 sources = samples.pick(rows).footprints()
                 rise = self.engine.field(sources, self.power, self.x, self.y, face)[:, 0]
-                fields[rows] = (rise - self.background[face]).nan_to_num().float()
+                fields[rows] = self.rim((rise - self.background[face]).nan_to_num().float())
         return fields
 
 
@@ -119,7 +121,7 @@ class TabulatedFields(nn.Module):
 
 def fastest_fields(domain: Domain, exact: EngineFields) -> nn.Module:
     """Tabulated fields of the lowest rank that matches the engine, or else the engine's own."""
-    if not domain.plate.plain or domain.conditions:
+    if not domain.plate.plain or domain.conditions or domain.plate.light:
         return exact
     tabulated = TabulatedFields(domain, nine_images=exact.engine.name == "images")
     draws = torch.quasirandom.SobolEngine(7).draw(12, dtype=torch.float64)

@@ -83,6 +83,11 @@ class Surrogate(nn.Module):
     def power(self) -> float:
         return self.domain.power
 
+    @property
+    def unit(self) -> str:
+        """Of the fields. A lighting model's `power` is in lumens."""
+        return "lx" if self.domain.plate.light else "K"
+
     def encode(self, samples: Samples) -> tuple[Tensor, Tensor]:
         """The latent's mean and log variance."""
         middle, half, log_middle, log_half = self.bounds
@@ -128,8 +133,10 @@ class Surrogate(nn.Module):
     def forward(
         self, at: Tensor, size: Any = None, side: str | None = None, disc: bool | None = None
     ) -> Tensor:
-        """The rise that each part adds to its own face, decoded from the latent mean."""
-        return self.decode(self.encode(self.samples(at, size, side, disc))[0])
+        """The rise that each part adds to its own face, decoded from the latent mean; NaN off
+        the plate."""
+        fields = self.decode(self.encode(self.samples(at, size, side, disc))[0])
+        return fields if self.domain.plate.plain else fields + 0 * self.background[0]
 
     def save(self, path: str | Path) -> None:
         header = model_file.Header(self.domain, self.settings, self.record)

@@ -23,7 +23,7 @@ def _resolve(target: str) -> Any:
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
-        return pkgutil.resolve_name(target)
+        return pkgutil.resolve_name(str(target))
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(
             f"model.decoder._target_={target} cannot be imported ({error}). Give module.Class, "

@@ -7,12 +7,13 @@ import torch
 from lightning import LightningModule
 from torch import Tensor, nn
 from torch.nn import functional
-from torchmetrics import MeanMetric
+from torchmetrics import MeanMetric, MetricCollection
 
 from heatvae.settings import StageSettings
 from heatvae.surrogate.data import Batch
 from heatvae.surrogate.metrics import LatentCorrelation, field_metrics, kl_divergence
 from heatvae.surrogate.model import Surrogate
+from heatvae.surrogate.rim import with_rim
 
 LOG_EVERY = 25
 WARM_UP = 50
@@ -36,12 +37,13 @@ class Stage(LightningModule):
         super().__init__()
         self.schedule, self.compile_step = schedule, False
         self.history: list[dict[str, float]] = []
-        on_plate = ~background[0].isnan()
+        on_plate = with_rim(~background[0].isnan())
         self.register_buffer("on_plate", None if on_plate.all() else on_plate, persistent=False)
         self.errors = field_metrics()
         self.correlation = LatentCorrelation(latent)
-        self.means = nn.ModuleDict(
-            {name: MeanMetric(nan_strategy="disable") for name in self.terms()}
+        self.means = MetricCollection(
+            {name: MeanMetric(nan_strategy="disable") for name in self.terms()},
+            compute_groups=False,
         )
 
     def terms(self) -> tuple[str, ...]:
@@ -77,8 +79,8 @@ class Stage(LightningModule):
 
     def on_validation_epoch_end(self) -> None:
         scores = {**self.errors.compute(), "latent_correlation": self.correlation.compute()}
-        scores |= {name: metric.compute() for name, metric in self.means.items()}
-        for metric in (self.errors, self.correlation, *self.means.values()):
+        scores |= self.means.compute()
+        for metric in (self.errors, self.correlation, self.means):
             metric.reset()
         row = {name: float(value) for name, value in scores.items()}
         self.history.append({"step": self.global_step, **row})

@@ -26,6 +26,8 @@ from heatvae.surrogate.stages import Autoencoder, BetaVae
 
 # Raise this when a change to the networks or the data makes cached stages unfit for use.
 STAGE_VERSION = 1
+# How often a field is trained on, where an exact engine has to make each one.
+REUSE = 6
 SECOND_STAGE_ONLY = ("beta", "kl", "freeze_decoder", "harmonics")
 
 
@@ -69,6 +71,7 @@ class Training:
     def __post_init__(self) -> None:
         exact = EngineFields(self.domain, self.engine)
         self.background, self.fields = exact.background, fastest_fields(self.domain, exact)
+        self.slow_fields = self.fields is exact and not self.domain.plate.light
         typical = self.fields(self.domain.samples(random_draws("scale", 64)))
         self.variance = float(typical.var(0).mean())
         peak = float(f"{typical.amax((1, 2)).median():.2g}")
@@ -140,4 +143,5 @@ class Training:
             stream=stream,
             steps_per_round=fitting.steps_per_round(schedule),
             noise_width=noise_width,
+            reuse=self.settings.data.reuse or (REUSE if self.slow_fields else 1),
         )

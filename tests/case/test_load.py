@@ -94,7 +94,7 @@ def test_the_suggested_origin_and_size_do_hold_the_parts(board):
     ("overrides", "message"),
     [
         ({"parts.Q1.powr": 1}, "parts.Q1: unknown key 'powr'; did you mean 'power'"),
-        ({"light": {"height": 3}}, "unknown key 'light'"),
+        ({"stress": {"height": 3}}, "unknown key 'stress'"),
         ({"units": None}, "units: is missing"),
         ({"plate.layers.0.k": -5}, "plate.layers.0.k: got -5"),
         ({"plate.layers.0.material": "copper"}, "exactly one of k, material, copper"),

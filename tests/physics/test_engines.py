@@ -15,7 +15,9 @@ from heatvae.surrogate.engine import SurrogateEngine
 from tests.builders import PAPER_PLATE, case_of, paper_case, part
 
 DISCS = paper_case([(0.31, -0.12), (0.203, 0.037), (-0.38, 0.39)])
-BOARD = Plate((1, 0.6), (-0.5, -0.3), (Layer(0.004, 3, 1), Layer(0.01, 150, 150)), Cooling(8), Cooling(90))
+BOARD = Plate(
+    (1, 0.6), (-0.5, -0.3), (Layer(0.004, 3, 1), Layer(0.01, 150, 150)), Cooling(8), Cooling(90)
+)
 MIXED = case_of(
     BOARD,
     [
@@ -57,11 +59,13 @@ def test_rise_and_field_agree_with_the_response(setup):
     power = torch.cat([power, power.flip(1) * 2])
     expected = power @ engine.response(sources, sites)[0].T
     torch.testing.assert_close(engine.rise(sources, power, sites)[0], expected)
-    x, y = grid_nodes(case, 23, 17)
+    x, y = grid_nodes(case.plate, 23, 17)
     for side in engine.faces():
         nodes = Footprints.points(torch.cartesian_prod(y, x).flip(-1)[None], side)
         on_grid = engine.field(sources, power, x, y, side).flatten(2)
-        torch.testing.assert_close(on_grid, engine.rise(sources, power, nodes), atol=1e-5, rtol=1e-5)
+        torch.testing.assert_close(
+            on_grid, engine.rise(sources, power, nodes), atol=1e-5, rtol=1e-5
+        )
 
 
 def test_a_batch_equals_its_layouts_one_by_one(setup):
@@ -74,7 +78,9 @@ def test_a_batch_equals_its_layouts_one_by_one(setup):
 @pytest.mark.parametrize("size", [(0.2, 0.003), (0.1, 0.0016)])
 def test_images_refuse_a_narrow_plate(size):
     length, thickness = size
-    plate = replace(PAPER_PLATE, size=(length, length), origin=(0, 0), layers=(Layer(thickness, 201, 201),))
+    plate = replace(
+        PAPER_PLATE, size=(length, length), origin=(0, 0), layers=(Layer(thickness, 201, 201),)
+    )
     with pytest.raises(heatvae.InputError, match="too cool"):
         heatvae.solve(case_of(plate, [part((length / 2, length / 2), length / 5)]), engine="images")
 

@@ -63,7 +63,9 @@ def test_heat_balances_and_responses_are_reciprocal(seed):
     case = random_stack_case(seed)
     sources, power = heat_sources(case)
     engine = Series(case.plate, sources)
-    assert float(sum(engine.heat_out(sources, power).values())) == pytest.approx(float(power.sum()), rel=2e-5)
+    assert float(sum(engine.heat_out(sources, power).values())) == pytest.approx(
+        float(power.sum()), rel=2e-5
+    )
     response = engine.response(sources, sources)[0]
     scale = torch.outer(response.diagonal(), response.diagonal()).sqrt()
     assert ((response - response.T) / scale).abs().max() < 1e-5
@@ -74,7 +76,9 @@ def test_heat_balances_and_responses_are_reciprocal(seed):
 @given(seeds, st.sampled_from(["mm", "um", "mil", "in"]))
 def test_a_change_of_units_changes_no_temperature(seed, unit):
     case = random_stack_case(seed)
-    in_metres, converted = (heatvae.solve(case_document(replace(case, units=u))) for u in ("m", unit))
+    in_metres, converted = (
+        heatvae.solve(case_document(replace(case, units=u))) for u in ("m", unit)
+    )
     for one, other in zip(in_metres.parts, converted.parts, strict=True):
         assert (one.mean, one.max) == pytest.approx((other.mean, other.max), rel=2e-6)
         assert np.array(other.at) * converted.case.unit_length == pytest.approx(one.at)
@@ -82,7 +86,10 @@ def test_a_change_of_units_changes_no_temperature(seed, unit):
 
 def test_a_part_that_covers_the_plate_gives_the_one_dimensional_rise():
     layers = (Layer(1e-3, 50, 2), Layer(2e-3, 100, 100))
-    case = case_of(Plate((0.1, 0.05), (0, 0), layers, bottom=Cooling(400)), [part((0.05, 0.025), (0.1, 0.05), 10)])
+    case = case_of(
+        Plate((0.1, 0.05), (0, 0), layers, bottom=Cooling(400)),
+        [part((0.05, 0.025), (0.1, 0.05), 10)],
+    )
     result = heatvae.solve(case)
     flux = 10 / 0.005
     assert result.peak.rise == pytest.approx(flux * (1e-3 / 2 + 2e-3 / 100 + 1 / 400), rel=1e-5)
@@ -93,4 +100,6 @@ def test_a_long_thin_strip_is_a_one_dimensional_fin():
     plate = replace(PAPER_PLATE, size=(2, 0.004), origin=(0, 0))
     result = heatvae.solve(case_of(plate, [part((1, 0.002), (0.01, 0.004))]))
     m = math.sqrt(20 / 0.201)
-    assert result.peak.rise == pytest.approx((1 - math.exp(-m * 0.005)) / (20 * 0.01 * 0.004), rel=1e-5)
+    assert result.peak.rise == pytest.approx(
+        (1 - math.exp(-m * 0.005)) / (20 * 0.01 * 0.004), rel=1e-5
+    )

@@ -12,15 +12,21 @@ def _solve(name="mosfets", **edits):
 def test_all_powers_times_the_factor_just_meet_the_first_limit():
     result = _solve("six-layer")
     factor = result.to_dict()["power_factor"]
-    scaled = {f"parts.{k}.power": part.power[0] * factor for k, part in enumerate(result.case.parts)}
-    margins = [part.margin for part in _solve("six-layer", **scaled).parts if part.margin is not None]
+    scaled = {
+        f"parts.{k}.power": part.power[0] * factor for k, part in enumerate(result.case.parts)
+    }
+    margins = [
+        part.margin for part in _solve("six-layer", **scaled).parts if part.margin is not None
+    ]
     assert min(margins) == pytest.approx(0, abs=1e-6)
 
 
 @pytest.mark.parametrize("ambient", [40, 70])
 def test_the_weakest_cooling_just_meets_the_limits(ambient):
     cooling = _solve(ambient=ambient).weakest_cooling
-    weakened = _solve(ambient=ambient, **{"plate.cooling.bottom": {"resistance": cooling.resistance}})
+    weakened = _solve(
+        ambient=ambient, **{"plate.cooling.bottom": {"resistance": cooling.resistance}}
+    )
     assert weakened.objective == pytest.approx(0, abs=2e-3)
 
 
@@ -40,7 +46,9 @@ def test_a_rise_is_the_sum_of_its_causes():
 def test_each_entry_holds_its_worst_load_case():
     content = _solve().to_dict()
     for k, entry in enumerate(content["parts"]):
-        junctions = {name: each["parts"][k]["junction"] for name, each in content["load_cases"].items()}
+        junctions = {
+            name: each["parts"][k]["junction"] for name, each in content["load_cases"].items()
+        }
         assert entry["junction"] == max(junctions.values()) == junctions[entry["load_case"]]
     assert {entry["load_case"] for entry in content["parts"]} == {"motoring", "braking"}
 

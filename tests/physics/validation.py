@@ -45,20 +45,31 @@ def muzychka():
     cases = [
         ("1a", (300, [(10, 10)], 10, 25, two), [85.45, 109.15], [79.97, 100.99]),
         ("1b", (300, [(2, 350), (10, 10)], 10, 25, two), [56.57, 59.97], [56.19, 59.54]),
-        ("2", (50, [(10, 150)], 400, 10, four), [97.39, 103.80, 101.26, 99.92], [94.42, 98.20, 96.55, 96.07]),
+        (
+            "2",
+            (50, [(10, 150)], 400, 10, four),
+            [97.39, 103.80, 101.26, 99.92],
+            [94.42, 98.20, 96.55, 96.07],
+        ),
     ]
     for name, geometry, layered, thin in cases:
         for model, values in (("layered", layered), ("thin", thin)):
             result = heatvae.solve(_squares(*geometry, model))
             for number, (value, probe) in enumerate(zip(values, result.probes, strict=True), 1):
-                yield Check(f"{name}, {model}, centre of source {number}", value, probe.temperature, 2)
+                yield Check(
+                    f"{name}, {model}, centre of source {number}", value, probe.temperature, 2
+                )
     result = heatvae.solve(_squares(*cases[0][1]))
     for number, (value, part) in enumerate(zip([80.71, 102.02], result.parts, strict=True), 1):
         yield Check(f"1a, layered, mean of source {number}", value, part.mean, 2)
 
 
 def lee():
-    places = [("centre", [50, 50], 0.6637), ("mid-edge", [50, 12.5], 1.2799), ("corner", [12.5, 12.5], 2.27)]
+    places = [
+        ("centre", [50, 50], 0.6637),
+        ("mid-edge", [50, 12.5], 1.2799),
+        ("corner", [12.5, 12.5], 2.27),
+    ]
     for name, at, value in places:
         result = heatvae.solve(_squares(100, [(1.3, 200)], 100, 25, [(1, at)], "thin"))
         yield Check(name, value, result.peak.rise - 1 / (100 * 0.1**2), 4)
@@ -66,10 +77,13 @@ def lee():
 
 def celsius(folder, name):
     """The mean and the largest difference on the top face, in K."""
-    milliwatts = np.loadtxt(folder / "celsius" / f"{name}.txt", skiprows=2)
+    milliwatts = np.loadtxt(folder / "celsius" / f"{name}.txt", skiprows=2).T  # A row is one y.
     nodes = np.loadtxt(folder / "celsius" / f"{name}-temperature.csv", delimiter=",", skiprows=1)
     top = nodes[nodes[:, 2] == 0.5]
-    tiles = [(milliwatts[i, j] / 1e3, [(i + 0.5) / 20, (j + 0.5) / 20]) for i, j in np.argwhere(milliwatts)]
+    tiles = [
+        (milliwatts[i, j] / 1e3, [(i + 0.5) / 20, (j + 0.5) / 20])
+        for i, j in np.argwhere(milliwatts)
+    ]
     case = _squares(1, [(0.5, 0.1)], 500, 0.05, tiles) | {"probes": top[:, :2].tolist()}
     ours = np.array([probe.temperature for probe in heatvae.solve(case).probes])
     difference = np.abs(ours + 273.15 - top[:, 4])
@@ -93,19 +107,24 @@ def random_stack(seed):
         steps = torch.linspace(-0.5, 0.5, 121, dtype=torch.float64)
         x, y = (part.at[k] + steps * part.size[k] for k in (0, 1))
         inside = (steps**2 + steps[:, None] ** 2 <= 0.25) | (not part.disc)
-        missed = max(missed, float(engine.field(sources, power, x, y, side)[0, 0][inside].max()) / peak - 1)
+        missed = max(
+            missed, float(engine.field(sources, power, x, y, side)[0, 0][inside].max()) / peak - 1
+        )
     return np.abs(ours / fine - 1).max(), np.abs(coarse / fine - 1).max(), missed
 
 
 def _table(first, checks):
-    rows = (f"| {c.what} | {c.expected:.{c.digits}f} | {c.measured:.{c.digits + 2}f} |" for c in checks)
+    rows = (
+        f"| {c.what} | {c.expected:.{c.digits}f} | {c.measured:.{c.digits + 2}f} |" for c in checks
+    )
     return "\n".join([f"| {first} | Reference | heatvae |", "|---|---|---|", *rows])
 
 
 def page(stacks=24):
     folder = Path(os.environ["HEATVAE_OUTSIDE_DATA"])
     maps = "\n".join(
-        "| {} | {:.3f} K | {:.3f} K |".format(name, *celsius(folder, name)) for name in ("map_c2", "map_c4")
+        "| {} | {:.3f} K | {:.3f} K |".format(name, *celsius(folder, name))
+        for name in ("map_c2", "map_c4")
     )
     error, change, missed = np.max([random_stack(seed) for seed in range(stacks)], 0)
     return f"""# Validation of the series engine
@@ -118,7 +137,8 @@ also assert. It needs the Celsius files below in `$HEATVAE_OUTSIDE_DATA/celsius`
 
 The cases are from J. Electron. Packag. 125, 178, seen second-hand in the tests of
 github.com/silvapmm/pcb-thermal-lab. The references are an independent converged solution of them,
-in °C; the values printed there are up to 0.7 K from it. The thin rows show what `model: thin` loses.
+in °C; the values printed there are up to 0.7 K from it. The thin rows show
+what `model: thin` loses.
 
 {_table("Case", muzychka())}
 
@@ -140,9 +160,9 @@ Top faces of a 1 x 1 x 0.5 mm block under 20 x 20 power maps, from a commercial 
 
 ## Random stacks
 
-{stacks} plates of 1 to 25 layers, with h from 5 to 50,000 and four rectangles or discs on either face,
-from 1/200 of the plate to all of it. The reference, `tests/physics/reference_series.py`, shares no
-code with the engine. Each figure is the worst over all parts, as a share of that part's rise.
+{stacks} plates of 1 to 25 layers, with h from 5 to 50,000 and four rectangles or discs on either
+face, from 1/200 of the plate to all of it. The reference, `tests/physics/reference_series.py`,
+shares no code with the engine. Each figure is the worst over all parts, as a share of its rise.
 
 | Figure | Worst |
 |---|---|

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from heatvae.report.plan import Plan
+from heatvae.report.heat_plan import heat_plan
 
 sync_api = pytest.importorskip("playwright.sync_api")
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -12,7 +12,7 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 @pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
 def test_names_stay_text_and_the_pointer_reads_the_field(awkward, awkward_names, tmp_path):
     awkward.save(tmp_path)
-    frame, errors, requests = Plan.of(awkward).frame, [], []
+    frame, errors, requests = heat_plan(awkward).frame, [], []
     with sync_api.sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
         page.set_viewport_size({"width": 1200, "height": 1200})

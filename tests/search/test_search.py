@@ -12,12 +12,16 @@ from heatvae.search.task import LayoutTask
 QUICK = {"steps": 60, "starts": 12}
 
 
-@pytest.mark.parametrize(("count", "best"), [(3, 18.8609), (4, 18.9913), (5, 19.5188), (6, 20.1014)])
+@pytest.mark.parametrize(
+    ("count", "best"), [(3, 18.8609), (4, 18.9913), (5, 19.5188), (6, 20.1014)]
+)
 def test_the_papers_discs_reach_the_best_known_peak(count, best):
     result = heatvae.optimize(paper_discs(count), seed=count)
     assert result.peak.rise < best + 0.001
     # The closed form, summed over images, must agree that the layout is this cool.
-    assert heatvae.solve(result.case, engine="images").peak.rise == pytest.approx(result.peak.rise, abs=3e-4)
+    assert heatvae.solve(result.case, engine="images").peak.rise == pytest.approx(
+        result.peak.rise, abs=3e-4
+    )
     assert result.search.bound <= result.objective
     assert count > 3 or result.search.bound > 0.98 * result.objective
 
@@ -43,7 +47,9 @@ def test_the_papers_search_parts_sources_that_start_on_one_spot(engine):
 
 def test_a_seed_repeats_a_search_and_leaves_the_callers_generator_alone():
     state = torch.get_rng_state()
-    first, again, other = (heatvae.optimize(crowded_case(1, 5), seed=s, search=QUICK) for s in (3, 3, 4))
+    first, again, other = (
+        heatvae.optimize(crowded_case(1, 5), seed=s, search=QUICK) for s in (3, 3, 4)
+    )
     assert first.case == again.case != other.case
     assert torch.equal(state, torch.get_rng_state())
 
@@ -60,7 +66,9 @@ def test_bodies_on_seventy_per_cent_of_the_plate_are_placed():
 
 
 def test_the_bound_is_close_on_a_dozen_parts_with_resistances():
-    result = heatvae.optimize(crowded_case(7, 12, 0.12, resistances=True), search={"steps": 120, "starts": 24})
+    result = heatvae.optimize(
+        crowded_case(7, 12, 0.12, resistances=True), search={"steps": 120, "starts": 24}
+    )
     assert 0 < result.objective - result.search.bound < 0.07 * (result.objective - 25)
     assert all(objective >= result.objective for objective, _ in result.detail.runners_up)
 
@@ -89,8 +97,14 @@ def _two_parts(rules, **options):
     ("case", "message"),
     [
         (_two_parts({"keepouts": [{"at": [50, 50], "size": [60, 60]}]}), r"\(proved\).*keepouts"),
-        (_two_parts({"max_distance": [{"between": ["A", "B"], "distance": 20}]}), r"\(proved\).*max_distance"),
-        (_two_parts({"nets": [{"parts": ["A", "B"]}], "max_wirelength": 25}), r"\(proved\).*max_wirelength"),
+        (
+            _two_parts({"max_distance": [{"between": ["A", "B"], "distance": 20}]}),
+            r"\(proved\).*max_distance",
+        ),
+        (
+            _two_parts({"nets": [{"parts": ["A", "B"]}], "max_wirelength": 25}),
+            r"\(proved\).*max_wirelength",
+        ),
         (_two_parts({}, within={"at": [50, 50], "size": [40, 40]}), r"\(proved\).*within"),
         (_two_parts({"margin": 23}), r"not proved.*overlap"),
         (_two_parts({"lattice": [4, 4], "clearance": 1}), r"lattice \(proved\)"),
@@ -103,6 +117,10 @@ def test_an_impossible_case_names_its_rules_and_says_what_is_proved(case, messag
 
 def test_a_part_that_fits_only_when_turned_is_turned_into_its_slot():
     case = _two_parts({})
-    case["parts"][0] |= {"size": [40, 10], "rotatable": True, "within": {"at": [20, 50], "size": [10, 40]}}
+    case["parts"][0] |= {
+        "size": [40, 10],
+        "rotatable": True,
+        "within": {"at": [20, 50], "size": [10, 40]},
+    }
     part = heatvae.optimize(case, search=QUICK).parts[0]
     assert (part.rotation, part.at) == (90, pytest.approx((20, 50)))

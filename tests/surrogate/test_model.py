@@ -55,7 +55,9 @@ def test_a_saved_model_opens_unchanged(shipped, tmp_path):
 
 
 def test_any_number_of_parts_and_powers_is_served(shipped):
-    case = case_of(PAPER_PLATE, [part((x, x / 2), 0.2, 50 * abs(x) + 3) for x in (-0.4, -0.1, 0.15, 0.38)])
+    case = case_of(
+        PAPER_PLATE, [part((x, x / 2), 0.2, 50 * abs(x) + 3) for x in (-0.4, -0.1, 0.15, 0.38)]
+    )
     guess, exact = heatvae.solve(case, shipped), heatvae.solve(case)
     assert guess.engine == "surrogate"
     assert [p.mean for p in guess.parts] == pytest.approx([p.mean for p in exact.parts], abs=0.02)
@@ -65,7 +67,10 @@ def test_any_number_of_parts_and_powers_is_served(shipped):
 @pytest.mark.parametrize(
     ("case", "message"),
     [
-        (replace(paper_case([(0, 0)]), plate=replace(PAPER_PLATE, top=Cooling(11))), "another plate: plate.cooling.top"),
+        (
+            replace(paper_case([(0, 0)]), plate=replace(PAPER_PLATE, top=Cooling(11))),
+            "another plate: plate.cooling.top",
+        ),
         (case_of(PAPER_PLATE, [part((0, 0), 0.1)]), "not 100 x 100 mm"),
         (case_of(PAPER_PLATE, [part((0, 0), (0.2, 0.2))]), "discs only"),
     ],
@@ -99,7 +104,7 @@ def test_metrics_against_their_definitions():
     peaks, scores = ((true + noise).amax((1, 2)), true.amax((1, 2))), metrics.compute()
     assert scores["peak_error_mean"] == pytest.approx((peaks[0] - peaks[1]).abs().mean())
     assert scores["peak_ratio_min"] == pytest.approx((peaks[0] / peaks[1]).min())
-    assert scores["field_rmse"] == pytest.approx(noise.square().mean().sqrt(), rel=1e-5)
+    assert scores["field_rmse"] == pytest.approx(float(noise.square().mean().sqrt()), rel=1e-5)
     assert scores["field_error_max"] == pytest.approx(noise.abs().max(), rel=1e-5)
     assert correlation.matrix().numpy() == pytest.approx(np.corrcoef(latent.T), abs=1e-6)
     posterior = torch.distributions.Normal(latent, (latent.flip(0) / 2).exp())

@@ -31,7 +31,9 @@ TINY = as_settings(
 
 def training(folder, callbacks=(), base=TINY, **changes):
     engine = Images(PAPER_PLATE) if base.data.fields == "images" else Series(PAPER_PLATE)
-    return Training(DOMAIN, engine, as_settings(base, changes), folder, folder / "ae", (), callbacks)
+    return Training(
+        DOMAIN, engine, as_settings(base, changes), folder, folder / "ae", (), callbacks
+    )
 
 
 def same(one, other):
@@ -98,7 +100,9 @@ def test_a_stalled_autoencoder_is_restarted(tmp_path, monkeypatch):
     stuck = {"ae": {"steps": 8, "lr": 1e-12, "epochs": 1}, "restarts": 2}
     with pytest.raises(heatvae.HeatvaeError, match="stalled in each of 3"):
         training(tmp_path, train=stuck).run()
-    starts = [torch.load(file, weights_only=True)["state_dict"] for file in tmp_path.glob("ae/*/*.ckpt")]
+    starts = [
+        torch.load(file, weights_only=True)["state_dict"] for file in tmp_path.glob("ae/*/*.ckpt")
+    ]
     assert len({float(state["model.decoder.up.basis"].sum()) for state in starts}) == 3
 
 
@@ -107,8 +111,17 @@ def test_the_autoencoders_key_holds_what_affects_it_and_nothing_else():
         return first_stage_key(DOMAIN, as_settings(TINY, changes))
 
     assert key() == key(model={"beta": 1, "freeze_decoder": True}, train={"vae": {"lr": 1}})
-    changes = [{"seed": 1}, {"model": {"latent": 4}}, {"data": {"grid": 32}}, {"train": {"budget": 2}}]
-    keys = {key(), first_stage_key(replace(DOMAIN, power=1), TINY), *(key(**each) for each in changes)}
+    changes = [
+        {"seed": 1},
+        {"model": {"latent": 4}},
+        {"data": {"grid": 32}},
+        {"train": {"budget": 2}},
+    ]
+    keys = {
+        key(),
+        first_stage_key(replace(DOMAIN, power=1), TINY),
+        *(key(**each) for each in changes),
+    }
     assert len(keys) == 6
 
 
@@ -119,12 +132,24 @@ def test_the_paper_recipe_has_the_papers_size_and_schedule():
     assert weights == pytest.approx(20.6e6, rel=0.01)
     ae, vae = settings.train.ae, settings.train.vae
     assert (ae.steps * 32, vae.steps * 32) == (51 * 16_384, 151 * 212_992)
-    assert [rate_factor(ae, epoch * 512) for epoch in (9, 10, 50)] == pytest.approx([1, 0.7, 0.7**5])
+    assert [rate_factor(ae, epoch * 512) for epoch in (9, 10, 50)] == pytest.approx(
+        [1, 0.7, 0.7**5]
+    )
 
 
 def test_the_papers_networks_learn_in_both_stages(tmp_path):
-    small = ["model.channels=32", "model.width=32", "model.latent=16", "data.batch=4", "data.validation=8"]
-    short = [f"train.{stage}.{key}" for stage in ("ae", "vae") for key in ("steps=80", "lr=3e-3", "epochs=2")]
+    small = [
+        "model.channels=32",
+        "model.width=32",
+        "model.latent=16",
+        "data.batch=4",
+        "data.validation=8",
+    ]
+    short = [
+        f"train.{stage}.{key}"
+        for stage in ("ae", "vae")
+        for key in ("steps=80", "lr=3e-3", "epochs=2")
+    ]
     model = training(tmp_path, base=heatvae.configure("recipe=paper", *small, *short)).run()
     for first, last in model.record["history"].values():
         assert last["loss"] < first["loss"]

@@ -54,6 +54,10 @@ class Mesh(Engine):
         self.grids: dict[int, Grid] = {}
         self.remembered: tuple[tuple[Tensor, ...], tuple[Tensor, Tensor]] | None = None
 
+    def __reduce__(self) -> tuple[type, tuple[Plate, Footprints, float]]:
+        """A factorisation does not pickle, so each DDP rank builds its own."""
+        return Mesh, (self.plate, self.shapes, self.tolerance)
+
     def check(self, sources: Footprints) -> None:
         if (sources.size < self.smallest / SMALLER_THAN_BUILT_FOR).any():
             raise InputError(
