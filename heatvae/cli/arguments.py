@@ -50,10 +50,16 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         arguments.model, arguments.overrides = None, [arguments.model, *arguments.overrides]
     for text in getattr(arguments, "overrides", ()):
         if not OVERRIDE.match(text):
+            form = "key=value, or --case CASE" if command == "train" else "key=value"
             raise InputError(
-                f"{text!r} is not a setting; write key=value. See `heatvae {command} --help`."
+                f"{text!r} is not a setting; write {form}. See `heatvae {command} --help`."
             )
     return arguments
+
+
+def user_path(text: str) -> Path:
+    """The shell leaves the tilde in `--out=~/runs` and `train.cache=~/ae` as it is."""
+    return Path(text).expanduser() if text.startswith("~/") else Path(text)
 
 
 def _is_override(text: str | None) -> bool:
@@ -113,7 +119,7 @@ def _command_parser(command: str) -> argparse.ArgumentParser:
         metavar="key=value",
         help="settings; case.KEY= edits the case",
     )
-    add("--out", type=Path, metavar="DIR", help="default: a new folder under outputs/")
+    add("--out", type=user_path, metavar="DIR", help="default: a new folder under outputs/")
     add("-m", "--multirun", action="store_true", help="sweep over values such as seed=0,1,2")
     add("--show-config", action="store_true", help="print every setting, and stop")
     return parser

@@ -3,6 +3,7 @@
 import difflib
 import itertools
 import math
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,15 +14,18 @@ from hydra import compose, initialize_config_module
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from heatvae.cli.arguments import user_path
 from heatvae.errors import InputError
 from heatvae.settings import Settings, checked
 
 MAX_JOBS = 5000
 GROUPS = ("recipe", "search", "trainer", "logger", "experiment")
+SET_BY_OUT = ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir", "hydra.job.chdir")
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,8 @@ def _explained(message: str) -> str:
         key, known = unknown[1], [*GROUPS, *_flat(asdict(Settings()))]
         near = difflib.get_close_matches(key, known, 1)
         remedy = f"Did you mean {near[0]}?" if near else "--show-config lists them all."
+        if key.startswith("hydra.launcher."):
+            remedy = "Choose hydra/launcher=joblib or slurm, and one of that launcher's keys."
         if key.startswith("model.decoder."):
             remedy = f"An option of your own decoder takes a plus: +{key}=..."
         return f"{key} is not a setting. {remedy}"
@@ -82,19 +88,36 @@ def _choices(override: str) -> list[tuple[str, Any]]:
     key, equals, text = override.partition("=")
     if not equals:
         return [(override, None)]
+    if key in SET_BY_OUT:
+        raise InputError(f"{key} is not used here. Choose the output folder with --out DIR.")
+    if _is_path(key, text):
+        return [(f"{key}={quoted(str(user_path(text)))}", text)]
     parser = OverridesParser.create()
     try:
         parsed = parser.parse_overrides([f"key={text}"])[0]
-    except HydraException:
-        raise InputError(
-            f"{override}: cannot read the value. Quote text, as in {key}=\"'a b'\"."
-        ) from None
+    except HydraException:  # Accents, for one. Whoever needs a number or a list will say so.
+        return [(f"{key}={quoted(text)}", text)]
     if not parsed.is_sweep_override():
         return [(override, parsed.value())]
-    if not parsed.is_discrete_sweep():
-        raise InputError(f"{override}: list the values, as in {key}=1,2,3 or {key}=range(4).")
-    texts = itertools.islice(parsed.sweep_string_iterator(), MAX_JOBS + 1)
+    try:
+        texts = list(itertools.islice(parsed.sweep_string_iterator(), MAX_JOBS + 1))
+    except (HydraException, ValueError):
+        raise InputError(
+            f"{override}: list the values, as in {key}=1,2,3 or {key}=range(4)."
+        ) from None
     return [(f"{key}={each}", parser.parse_override(f"key={each}").value()) for each in texts]
+
+
+def _is_path(key: str, text: str) -> bool:
+    """Whether commas and brackets belong to a file's name, as they do in a sweep's folders."""
+    if key == "train.cache":
+        return text not in ("", "null") and not text.startswith(("'", '"', "$"))
+    return key == "train.init" and os.access(user_path(text), os.F_OK)
+
+
+def quoted(text: str) -> str:
+    """The override value that means exactly this text."""
+    return QuotedString(text.replace("${", r"\${"), Quote.single).with_quotes()
 
 
 def _key(override: str) -> str:
@@ -113,9 +136,8 @@ def sweep_points(overrides: Sequence[str], multirun: bool) -> tuple[list[Point],
     listed = (master.hydra.sweeper.get("params") or {}).items()
     axes = {_key(key): _choices(f"{key}={values}") for key, values in listed} | axes
     if not 0 < (count := math.prod(map(len, axes.values()))) <= MAX_JOBS:
-        raise InputError(
-            f"This sweep has {count:,} jobs; the limit is 1 to {MAX_JOBS:,}. Split it."
-        )
+        problem = f"over {MAX_JOBS:,} jobs. Split it" if count else "no jobs. Give each key a value"
+        raise InputError(f"This sweep has {problem}.")
 
     points, composed = [], {}
     for combination in itertools.product(*axes.values()):

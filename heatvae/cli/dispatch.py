@@ -17,7 +17,12 @@ def dispatch(arguments: argparse.Namespace) -> int:
 
         print(publish(arguments.entity, arguments.project))
         return 0
-    models = _models(arguments.model)
+    models, out = _models(arguments.model), arguments.out
+    if "" not in models and out and out.resolve() == Path(arguments.model).resolve():
+        raise InputError(
+            f"{out} is the sweep to read, and the results would replace its own. "
+            "Give another --out."
+        )
     inputs = Inputs(
         arguments.case,
         next(iter(models.values())),
@@ -38,12 +43,14 @@ def dispatch(arguments: argparse.Namespace) -> int:
             if inputs.case is None and points[0].case_edits:
                 raise InputError("evaluate uses the model's own plate, so it takes no case.KEY=.")
             sweeping = arguments.multirun or len(points) > 1 or "" not in models
+            # A run that was meant for Slurm must not start on the login node for want of -m.
+            sweeping |= master.hydra.runtime.choices["hydra/launcher"] != "basic"
             if sweeping and inputs.readings == "-":
                 raise InputError("A sweep cannot share one stream. Save the readings to a file.")
             if sweeping and not arguments.show_config:
                 from heatvae.cli.sweep import Sweep
 
-                with output_folder(arguments.out, f"{job.command}-sweep") as folder:
+                with output_folder(out, f"{job.command}-sweep") as folder:
                     return Sweep(job, points, models, folder).run(master)
         job = Job(job.command, replace(inputs, case_edits=points[0].case_edits), points[0].settings)
     if arguments.show_config:
@@ -52,8 +59,8 @@ def dispatch(arguments: argparse.Namespace) -> int:
     if inputs.readings == "-":
         from heatvae.cli.inverse import run_stream
 
-        return run_stream(job, arguments.out)
-    return _run_one(job, arguments.out)
+        return run_stream(job, out)
+    return _run_one(job, out)
 
 
 def _run_one(job: Job, out: Path | None) -> int:
@@ -72,10 +79,11 @@ def _run_one(job: Job, out: Path | None) -> int:
 
 def _models(given: str | None) -> dict[str, str | None]:
     """The model file, under an empty name; or for a sweep's folder, each job's by its name."""
-    if given is None or not Path(given).is_dir():
+    if given is None or Path(given).is_file():
         return {"": given}
     if Path(given, MODEL_FILE).is_file():
         return {"": str(Path(given, MODEL_FILE))}
     if files := sorted(Path(given).glob(f"*/{MODEL_FILE}")):
         return {file.parent.name: str(file) for file in files}
-    raise InputError(f"{given} holds no {MODEL_FILE}. Give a model, or a folder that train wrote.")
+    problem = f"it holds no {MODEL_FILE}" if Path(given).is_dir() else "there is no such model file"
+    raise InputError(f"{given}: {problem}. Give a model, or a folder that `heatvae train` wrote.")

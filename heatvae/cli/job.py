@@ -86,7 +86,8 @@ class Job:
         else:
             from heatvae.report.tracking import tracked
 
-            with tracked(folder, self.settings, self.command, wanted=self.in_sweep) as run:
+            inputs = asdict(self.inputs)
+            with tracked(folder, self.settings, self.command, self.in_sweep, inputs) as run:
                 if case is None:
                     from heatvae.api.models import evaluate
 
@@ -123,10 +124,10 @@ class Job:
         result.save(folder)
         return result
 
-    def spare_inputs(self, folder: Path) -> None:
+    def spare_inputs(self, folder: Path, *also_written: str) -> None:
         from heatvae.report.folder import RESULT_FILES
 
-        written = [*RESULT_FILES, CONFIG_FILE]
+        written = [*RESULT_FILES, CONFIG_FILE, *also_written]
         if self.command == "optimize":
             exports = [Path(name).name for name in self.inputs.placement]
             if clash := [name for name in exports if [*written, *exports].count(name) > 1]:

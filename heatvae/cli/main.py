@@ -2,11 +2,13 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
 from heatvae.cli.arguments import parse
 from heatvae.errors import HeatvaeError
+from heatvae.files import is_disk_full
 
 
 def run(argv: Sequence[str]) -> int:
@@ -23,13 +25,21 @@ def run(argv: Sequence[str]) -> int:
     except BrokenPipeError:
         return 0
     except OSError as error:
-        where = f" {error.filename}" if error.filename else ""
-        advice = "Free some space or give another --out, and run it again."
-        print(f"heatvae: cannot write{where}: {error.strerror}. {advice}", file=sys.stderr)
+        if is_disk_full(error):
+            problem = f"cannot write: {error.strerror}. Free some space, and run it again."
+        elif isinstance(error, PermissionError):
+            problem = f"{error}. Change the permissions, or give another --out."
+        else:
+            raise
+        print(f"heatvae: {problem}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        print("heatvae: interrupted. The same command and --out go on from here.", file=sys.stderr)
-        return 130
+    except (KeyboardInterrupt, SystemExit) as error:
+        # Lightning turns Ctrl-C into exit status 1, and SIGTERM into 0, as if the run were done.
+        terminated = type(error).__name__ == "SIGTERMException"
+        if not (terminated or KeyboardInterrupt in (type(error), type(error.__context__))):
+            raise
+        print("heatvae: interrupted. Training and sweeps resume with --out.", file=sys.stderr)
+        return 128 + (signal.SIGTERM if terminated else signal.SIGINT)
 
 
 def _cases(name: str | None) -> int:

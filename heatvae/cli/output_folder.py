@@ -9,27 +9,35 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from heatvae.errors import InputError
+from heatvae.files import is_disk_full, remove_partial_files
 
 
 @contextmanager
-def output_folder(wanted: Path | None, command: str) -> Iterator[Path]:
+def output_folder(wanted: Path | None, command: str, wait: bool = False) -> Iterator[Path]:
     """The folder, held against other runs. One that this made and left empty is removed."""
-    folder = wanted or _new_folder(command)
-    made = wanted is None or not folder.exists()
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"--out {folder} is a file. Give a folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock")
     try:
-        lock.acquire(blocking=False)
+        made = wanted is None or not wanted.exists()
+        folder = wanted or _new_folder(command)
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / ".lock")
+        lock.acquire(blocking=wait)
     except Timeout:
         raise InputError(
-            f"Another run is writing to {folder}. Wait, or give another --out."
+            f"Another run is writing to {wanted}. Wait, or give another --out."
+        ) from None
+    except OSError as error:
+        if is_disk_full(error):
+            raise
+        reason = "a file has that name" if isinstance(error, FileExistsError) else error.strerror
+        raise InputError(
+            f"{wanted or 'outputs'} cannot be the output folder ({reason}). Give another --out."
         ) from None
     try:
+        remove_partial_files(folder)
         yield folder
     finally:
-        (folder / ".lock").unlink(missing_ok=True)
+        with suppress(OSError):  # Windows removes it on release instead.
+            (folder / ".lock").unlink()
         lock.release()
         if made and not any(folder.iterdir()):
             folder.rmdir()
@@ -37,9 +45,10 @@ def output_folder(wanted: Path | None, command: str) -> Iterator[Path]:
 
 def _new_folder(command: str) -> Path:
     stamp = time.strftime("%Y-%m-%d_%H-%M-%S")
+    Path("outputs").mkdir(exist_ok=True)
     for attempt in itertools.count(1):
         folder = Path("outputs", f"{stamp}_{command}" + f"-{attempt}" * (attempt > 1))
         with suppress(FileExistsError):
-            folder.mkdir(parents=True)
+            folder.mkdir()
             break
     return folder

@@ -10,18 +10,18 @@ from pathlib import Path
 from typing import Any
 
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, open_dict, read_write
 
 from heatvae.case.tables.write import csv_text
-from heatvae.cli.config import Point
+from heatvae.cli.config import Point, quoted
 from heatvae.cli.job import Job
+from heatvae.cli.output_folder import output_folder
 from heatvae.errors import HeatvaeError
-from heatvae.files import write_atomic
+from heatvae.files import is_disk_full, write_atomic
 
-RECORD = "job.json"
+RECORD, TABLE, PAGE = "job.json", "sweep.csv", "summary.html"
 
 
 def _record(folder: Path) -> dict[str, Any]:
@@ -40,21 +40,33 @@ class Entry:
 
     def outcome(self) -> dict[str, Any]:
         record = _record(self.folder)
-        if record.get("key") != self.key or (
-            record["status"] == "done" and not (self.folder / "result.json").exists()
-        ):
-            return {"status": "failed", "message": "It did not finish.", "exit_status": 1}
-        return record
+        status = record.get("status") if record.get("key") == self.key else None
+        if status == "failed" or (status == "done" and (self.folder / "result.json").exists()):
+            return record
+        return {"status": "failed", "message": "It did not finish.", "exit_status": 1}
+
+    def starts(self) -> int:
+        record = _record(self.folder)
+        return record.get("starts", 0) if record.get("key") == self.key else 0
 
     def run(self) -> None:
-        record: dict[str, Any] = {"key": self.key, "varied": self.varied}
-        (self.folder / RECORD).unlink(missing_ok=True)
+        # A worker can outlive a killed sweep. The next sweep waits for it, and takes its result.
+        with output_folder(self.folder, self.job.command, wait=True):
+            if self.outcome()["status"] != "done":
+                self._attempt()
+
+    def _attempt(self) -> None:
+        record = {"key": self.key, "varied": self.varied, "starts": self.starts() + 1}
+        write_atomic(self.folder / RECORD, json.dumps(record | {"status": "started"}, indent=1))
+        (self.folder / "error.txt").unlink(missing_ok=True)
         try:
             case = self.job.inputs.load() if self.job.inputs.case is not None else None
             record |= {"status": "done", "metrics": self.job.run(case, self.folder).headline()}
         except HeatvaeError as error:
             record |= {"status": "failed", "message": str(error), "exit_status": error.exit_status}
         except Exception as error:  # Most likely in a researcher's own code, so keep the trace.
+            if is_disk_full(error):
+                raise
             write_atomic(self.folder / "error.txt", traceback.format_exc())
             message = f"{type(error).__name__}: {error} (see error.txt)"
             record |= {"status": "failed", "message": message, "exit_status": 1}
@@ -114,11 +126,13 @@ class Sweep:
 
     def run(self, master: DictConfig) -> int:
         """The exit status: 0 if every job is done or has shown that no layout is legal."""
-        if self.entries[0].job.inputs.case is not None and not any(
-            k.startswith("case.") for k in self.entries[0].varied
-        ):
-            self.entries[0].job.inputs.load()  # A bad case is one message, not one for each job.
+        first = self.entries[0]
+        first.job.spare_inputs(self.folder, TABLE, PAGE)
+        if first.job.inputs.case and not any(key.startswith("case.") for key in first.varied):
+            first.job.inputs.load()  # A bad case is one message, not one for each job.
         waiting = [entry for entry in self.entries if entry.outcome()["status"] != "done"]
+        # A job that takes its process down, for want of memory say, must not block the rest.
+        waiting.sort(key=Entry.starts)
         done = len(self.entries) - len(waiting)
         print(f"{len(self.entries)} jobs in {self.folder}; {done} already done", file=sys.stderr)
         try:
@@ -132,21 +146,22 @@ class Sweep:
     def _launch(self, waiting: list[Entry], master: DictConfig) -> None:
         from hydra._internal.callbacks import Callbacks
 
+        folder = str(self.folder.resolve())
         with read_write(master.hydra), open_dict(master.hydra):
             master.hydra.mode = RunMode.MULTIRUN
-            master.hydra.sweep.dir = str(self.folder.resolve()).replace("${", r"\${")
-            master.hydra.overrides.hydra.append(f"hydra.sweep.dir={_quoted(self.folder.resolve())}")
+            master.hydra.sweep.dir = folder.replace("${", r"\${")
+            master.hydra.overrides.hydra.append(f"hydra.sweep.dir={quoted(folder)}")
         context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(master))
         launcher = Plugins.instance().instantiate_launcher(context, _Task(waiting), master)
         try:
             for job in launcher.launch([[f"+entry={k}"] for k in range(len(waiting))], 0):
                 _ = job.return_value
-        except (OSError, HeatvaeError):
-            raise
         except Exception as error:
-            reason = " ".join(str(error).split())[:400]
+            if isinstance(error, HeatvaeError) or is_disk_full(error):
+                raise
+            reason = " ".join(str(error).split())[:400].rstrip(".")
             raise HeatvaeError(
-                f"The launcher stopped: {reason} Run the sweep again to go on."
+                f"The launcher stopped: {reason}. Run the sweep again to go on."
             ) from None
 
     def _summarise(self) -> list[dict[str, Any]]:
@@ -161,15 +176,11 @@ class Sweep:
         ]
         columns = sorted(dict.fromkeys(key for row in rows for key in row), key="message".__eq__)
         table = csv_text(columns, ([row.get(column) for column in columns] for row in rows))
-        write_atomic(self.folder / "sweep.csv", table)
+        write_atomic(self.folder / TABLE, table)
         write_sweep_page(self.folder, rows, list(self.entries[0].varied))
         done = sum(row["status"] == "done" for row in rows)
-        print(f"{done} of {len(rows)} jobs done\nTable: {self.folder / 'sweep.csv'}")
-        print(f"Summary: {self.folder / 'summary.html'}")
+        print(f"{done} of {len(rows)} jobs done\nTable: {self.folder / TABLE}")
+        print(f"Summary: {self.folder / PAGE}")
         if any(self.folder.glob("*/wandb/offline-run-*")):
             print(f"To upload: wandb sync {shlex.quote(str(self.folder))}/*/wandb/offline-run-*")
         return outcomes
-
-
-def _quoted(path: Path) -> str:
-    return QuotedString(str(path).replace("${", r"\${"), Quote.single).with_quotes()

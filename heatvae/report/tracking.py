@@ -17,8 +17,8 @@ from heatvae.settings import Settings
 if TYPE_CHECKING:
     from lightning.pytorch.loggers import Logger
 
-    from heatvae.report.model_result import ModelResult
     from heatvae.report.layout_result import LayoutResult
+    from heatvae.report.model_result import ModelResult
 
 
 @dataclass

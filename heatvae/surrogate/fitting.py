@@ -1,7 +1,9 @@
 """Running one stage: rounds of steps, checkpoints, resume, and the guards on a bad run."""
 
+import logging
 import math
 import time
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,10 +14,11 @@ from lightning import Callback, LightningModule, Trainer
 from lightning.pytorch.callbacks import TQDMProgressBar
 from lightning.pytorch.loggers import Logger
 from lightning.pytorch.strategies import DDPStrategy
+from torch.multiprocessing.spawn import ProcessException
 
 from heatvae import devices
 from heatvae.errors import HeatvaeError, InputError
-from heatvae.files import replacing
+from heatvae.files import remove_partial_files, replacing
 from heatvae.settings import Settings, StageSettings
 from heatvae.surrogate.data import FieldData
 from heatvae.surrogate.stages import LOG_EVERY, Stage
@@ -62,6 +65,13 @@ def stalled(stage: Stage, variance: float) -> bool:
     )
 
 
+def _ended(stage: Stage, stall_variance: float | None) -> bool:
+    if not stage.history or diverged(stage):
+        return False
+    stuck = stall_variance is not None and stalled(stage, stall_variance)
+    return stuck or stage.history[-1]["step"] == stage.schedule.steps
+
+
 class Checkpoints(Callback):
     """Keeps the last good state whole, and ends a run that has diverged or stalled."""
 
@@ -101,6 +111,19 @@ class StageBar(TQDMProgressBar):
         return {name.split("_", 1)[1]: v for name, v in trainer.progress_bar_metrics.items()}
 
 
+class SpawnedRanks(DDPStrategy):
+    """Spawned ranks leave the parent in charge, so DDP works in a sweep and in a notebook too."""
+
+    def __init__(self) -> None:
+        super().__init__(start_method="spawn")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A new rank unpickles this first; it has none of the parent's filters."""
+        super().__setstate__(state)
+        logging.disable(logging.WARNING)
+        warnings.filterwarnings("ignore", module=r"lightning\.")
+
+
 def fit(
     stage: Stage,
     data: FieldData,
@@ -111,22 +134,20 @@ def fit(
     stall_variance: float | None = None,
 ) -> None:
     """Train `stage` to the end of its schedule, going on from `checkpoint` if that exists."""
+    checkpoint = checkpoint.absolute()  # Lightning would expand a leading tilde.
     _restore(stage, checkpoint)
-    if stage.history and stage.history[-1]["step"] == stage.schedule.steps:
+    if _ended(stage, stall_variance):
         return
-    if stage.history and stall_variance is not None and stalled(stage, stall_variance):
-        return
+    remove_partial_files(checkpoint.parent)
     options = settings.trainer
     stage.compile_step = devices.compiles_training(options)
     if settings.model.architecture == "paper":
         stage.to(memory_format=torch.channels_last)
     bars = [StageBar()] if devices.shows_progress(options) else []
-    # Spawned ranks leave the parent in charge, so DDP works in a sweep and in a notebook too.
-    strategy = DDPStrategy(start_method="spawn") if options.devices > 1 else "auto"
     trainer = devices.quiet_trainer(
         options,
         devices=options.devices,
-        strategy=strategy,
+        strategy=SpawnedRanks() if options.devices > 1 else "auto",
         precision=precision(settings),
         max_steps=stage.schedule.steps,
         max_epochs=-1,
@@ -140,14 +161,22 @@ def fit(
         ],
     )
     resume = checkpoint if checkpoint.exists() else None
-    trainer.fit(stage, datamodule=data, ckpt_path=resume, weights_only=True)
-    if not all(weight.isfinite().all() for weight in stage.parameters()) or diverged(stage):
+    try:
+        trainer.fit(stage, datamodule=data, ckpt_path=resume, weights_only=True)
+    except ProcessException as error:
+        reason = str(error).strip().splitlines()[-1].rstrip(".")
+        raise HeatvaeError(
+            f"DDP rank {error.error_index} stopped: {reason}. Run it again to resume; "
+            "trainer=single shows where an error arises."
+        ) from error
+    # The checkpoint is all that comes back from spawned ranks, and a diverged state is not saved.
+    _restore(stage, checkpoint)
+    if not _ended(stage, stall_variance):
         kept = f" The last good checkpoint is {checkpoint}." if checkpoint.exists() else ""
         raise HeatvaeError(
             f"Training diverged: the loss is no longer a number.{kept} "
             f"Lower train.{stage.prefix}.lr and train again."
         )
-    _restore(stage, checkpoint)
 
 
 def _restore(stage: Stage, checkpoint: Path) -> None:
