@@ -3,15 +3,15 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 RECIPE ?= fast
 
-.PHONY: run test install lint notebooks bench bench-peers bench-baselines gpu-check model paper \
-	figures validation
+.PHONY: run test install lint notebooks docs-check bench bench-peers bench-baselines gpu-check \
+	model paper figures validation
 
 run: .venv/.base ## Train a surrogate from nothing, search paper-3 with it, and score the layout
 	$(BIN)/heatvae train train.budget=0.35 data.test=500 --out outputs/run/model
 	$(BIN)/heatvae optimize paper-3 --model outputs/run/model --out outputs/run/layout
 
 test: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal -m "not notebooks"
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal -m "not notebooks and not docs"
 
 install: .venv/.base
 
@@ -24,7 +24,10 @@ lint: .venv/.dev
 notebooks: .venv/.dev
 	$(BIN)/pytest -m notebooks
 
-bench: .venv/.dev ## ONLY=solve runs one group
+docs-check: .venv/.dev
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -m docs
+
+bench: .venv/.dev ## ONLY=solving runs one group
 	$(BIN)/python -m experiments.bench $(ONLY)
 
 bench-peers: .venv/.bench

@@ -12,8 +12,6 @@ from heatvae.search.constraints import Constraints
 from heatvae.search.evenness import Evenness
 from heatvae.search.explore import build_task
 from heatvae.search.hottest import Hottest
-from heatvae.surrogate.model import make_field_encoder
-from heatvae.surrogate.stages import Autoencoder, BetaVae
 from tests.search.test_random_rules import random_rules_case
 from tests.surrogate.test_training import training
 
@@ -23,9 +21,9 @@ def _stages(tmp_path, recipe):
         f"recipe={recipe}", "model.width=16", "model.channels=16", "data.batch=2"
     )
     run = training(tmp_path, base=small)
-    data = run._data("any", small.train.vae, small.model.latent)
-    ae = Autoencoder(make_field_encoder(small.model), run._new_model("ae"), small.train.ae)
-    return data, [ae, BetaVae(run._new_model("vae"), small.train.vae, 0.01, 0.01)]
+    (ae, _), (vae, data) = run.autoencoder(), run.vae()
+    vae.peak_weight = vae.pixel_weight = 0.01
+    return data, [ae, vae]
 
 
 @pytest.mark.parametrize("recipe", ["fast", "paper"])

@@ -1,4 +1,6 @@
-"""Accuracy and speed of `infer` and `sensors`, on fresh random boards."""
+"""Ten random boards of 200 x 140 x 2 mm with 8 parts, a sensor under each and 4 more, a 50 K peak
+rise and 0.1 K of noise. Readings come from an independent finite-element model,
+`experiments/bench/inverse_reference.py`."""
 
 import resource
 import subprocess
@@ -22,8 +24,8 @@ from experiments.bench.inverse_reference import (
     board,
     random_parts,
 )
+from experiments.bench.measure import Row
 
-Row = tuple[str, str, str]
 NOISE, BOARDS, ROWS, LOG_ROWS, STREAMED_ROWS = 0.1, 10, 400, 100_000, 2000
 SOURCES, RANDOM_PLACINGS = 30, 5
 COMMAND = [sys.executable, "-m", "heatvae", "infer"]
@@ -161,7 +163,3 @@ def _suggestions(random: np.random.Generator, boards: list[list[dict[str, Any]]]
     for name, each in zip(("power", "peak"), np.transpose(ratios), strict=True):
         what = f"Rms {name} error of 12 suggested sensors, over one a part plus 4 at random"
         yield what, f"{each.mean():.2f}; worst of {BOARDS} boards {each.max():.2f}", "at most 1"
-
-
-if __name__ == "__main__":
-    print(*(" | ".join(row) for row in rows()), sep="\n")

@@ -92,12 +92,12 @@ class _PartBuilder:
     def notes(self) -> list[str]:
         assumptions = {
             "Placed at a slant, so each takes the upright box around its body": self.slanted,
-            "Sized by rules.default_body": self.given_default_body,
+            "Sized by rules.default_body": [*dict.fromkeys(self.given_default_body)],
             "With no size, so heated over the whole body; a smaller pad runs hotter": (
                 self.heated_over_body
             ),
         }
-        return [f"{what}: {listing(names)}." for what, names in assumptions.items() if names]
+        return [f"{what}: {listing(names, 30)}." for what, names in assumptions.items() if names]
 
     def part(self, entry: PartSpec, index: int, angle: float | None) -> Part:
         key = ("parts", index)
@@ -108,7 +108,7 @@ class _PartBuilder:
         body = self.body(entry, key)
         if body is None and size is None and self.default_body:
             body = self.default_body
-            self.given_default_body.append(name)
+            self.given_default_body.append(entry.package or name)
         if size is None and any(power):
             if body is None:
                 lookup = f", or add {entry.package} to packages" if entry.package else ""

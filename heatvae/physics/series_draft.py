@@ -16,6 +16,11 @@ FEWEST_MODES, MOST_MODES = 20, 48
 SQUARE_PER_DIAMETER = math.sqrt(3) / 2
 
 
+def squared_off(shapes: Footprints) -> Footprints:
+    size = torch.where(shapes.disc[..., None], shapes.size * SQUARE_PER_DIAMETER, shapes.size)
+    return shapes._replace(size=size, disc=torch.zeros_like(shapes.disc))
+
+
 class SeriesDraft(Engine):
     """It under-reads a small part's own rise, by an amount that hardly depends on its place."""
 
@@ -33,17 +38,14 @@ class SeriesDraft(Engine):
         self.modes.set_impedance(impedance(plate, squared) * taper)
         self.used_faces: list[int] = [0] if plate.model == "thin" else shapes.side.unique().tolist()
 
-    def _factors(self, shapes: Footprints) -> tuple[Tensor, Tensor]:
-        size = torch.where(shapes.disc[..., None], shapes.size * SQUARE_PER_DIAMETER, shapes.size)
-        return self.modes.factors(shapes._replace(size=size, disc=torch.zeros_like(shapes.disc)))
-
     def response(self, sources: Footprints, sites: Footprints) -> Tensor:
         each = torch.eye(sources.side.shape[1], dtype=sources.at.dtype, device=sources.at.device)
         return self.rise(sources, each, sites).mT
 
     def rise(self, sources: Footprints, power: Tensor, sites: Footprints) -> Tensor:
         """Sources and sites lie on the faces that this draft was built for."""
-        (x, y), (site_x, site_y) = self._factors(sources), self._factors(sites)
+        x, y = self.modes.factors(squared_off(sources))
+        site_x, site_y = self.modes.factors(squared_off(sites))
 
         def flux(watts: Tensor) -> Tensor:
             return (watts[..., None] * y[:, None]).mT @ x[:, None]
@@ -59,4 +61,4 @@ class SeriesDraft(Engine):
         rises = [
             read(sum(each * gain[face, side] for face, each in fluxes.items())) for side in faces
         ]
-        return rises[0] if len(faces) == 1 else torch.where(sites.side[:, None] == 0, *rises)
+        return rises[0] if len(faces) == 1 else rises[0].where(sites.side[:, None] == 0, rises[1])

@@ -27,12 +27,14 @@ _WIDE_FONTS = (
 
 
 def field_png(plan: Plan) -> bytes:
-    frame, rows = plan.frame, math.ceil(len(plan.panels) / plan.columns)
-    cell = max(frame.width, NARROWEST / plan.columns, 340), frame.height + TITLE
-    width, height = cell[0] * plan.columns, cell[1] * rows
+    # A page scrolls, but four panels in one column make an unwieldy picture.
+    frame, columns = plan.frame, 2 if len(plan.panels) > 2 else plan.columns
+    rows = math.ceil(len(plan.panels) / columns)
+    cell = max(frame.width, NARROWEST / columns, 340), frame.height + TITLE
+    width, height = cell[0] * columns, cell[1] * rows
     image = Image.new("RGB", (round(width * ZOOM), round((height + FOOTER) * ZOOM)), "white")
     for k, panel in enumerate(plan.panels):
-        row, column = divmod(k, plan.columns)
+        row, column = divmod(k, columns)
         _panel(_Pen(image, (column * cell[0], row * cell[1] + TITLE)), plan, panel)
     _footer(_Pen(image, (frame.left, height)), plan, width - 2 * frame.left)
     content = io.BytesIO()

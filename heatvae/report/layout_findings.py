@@ -45,8 +45,10 @@ class LayoutFindings:
 
     @property
     def broken_rules(self) -> str:
-        broken = len(self.result.violations)
-        return f" The layout breaks {counted(broken, 'rule')}." * (broken > 0)
+        if not (broken := self.result.violations):
+            return ""
+        stuck = ", which no move of a free part can mend" * all(each.fixed_only for each in broken)
+        return f" The layout breaks {counted(len(broken), 'rule')}{stuck}."
 
     def wires(self) -> Iterator[Fact]:
         if self.case.rules.nets:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import secrets
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -118,10 +119,19 @@ def tracked(
     try:
         yield Tracker(folder, run)
     except BaseException:
-        run.finish(exit_code=1)
+        _finish(run, exit_code=1)
         raise
-    run.finish(exit_code=0)
+    _finish(run, exit_code=0)
     mark.unlink(missing_ok=True)
+
+
+def _finish(run: Any, exit_code: int) -> None:
+    """W&B's own process can die first, as it does when Slurm pre-empts a job. That must not hide
+    how the job ended: a pre-empted job that seemed to have failed would not be waited for."""
+    try:
+        run.finish(exit_code=exit_code)
+    except Exception as error:
+        print(f"heatvae: the W&B log is cut short ({type(error).__name__}).", file=sys.stderr)
 
 
 def _unfinished_mark(folder: Path, job_type: str, config: Mapping[str, Any]) -> Path:

@@ -3,6 +3,8 @@
 import io
 import os
 import time
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from lightning import Callback, LightningModule, Trainer
@@ -18,6 +20,10 @@ class RunLogger(WandbLogger):
     def __init__(self, run: Any) -> None:
         super().__init__(experiment=run)
         self._attach_id, self.run_root = run.id, run.settings.root_dir
+
+    def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
+        with suppress(ConnectionError):  # W&B's process is gone, which the run reports at its end.
+            super().log_metrics(metrics, step)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_experiment": None}

@@ -34,7 +34,7 @@ def _better_rectangle(plate: Plate) -> Plate:
     layers = []
     for index, layer in enumerate(plate.layers):
         options = [layer, *(region for region in plate.regions if index in region.layers)]
-        k = (max(getattr(each, name) for each in options) for name in ("k_in_plane", "k_through"))  # type: ignore[attr-defined]
+        k = (max(getattr(each, name) for each in options) for name in ("k_in_plane", "k_through"))
         layers.append(Layer(layer.thickness, *k))
     top, bottom = (
         Cooling(max([getattr(plate, side).h, *(p.h for p in plate.patches if p.face == side)]))

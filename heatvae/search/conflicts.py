@@ -119,7 +119,7 @@ def _closest(case: Case, one: Part, other: Part) -> float:
 
 def _too_far(case: Case) -> Iterator[str]:
     def length(metres: float) -> str:
-        return f"{metres / case.unit_length:.4g} {case.units}"
+        return f"{metres / case.unit_length:,.6g} {case.units}"
 
     for rule in case.rules.max_distance:
         one, other = (case.parts[index] for index in rule.between)

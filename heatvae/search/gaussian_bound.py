@@ -78,7 +78,7 @@ class _MeanRise(NamedTuple):
         return -value, -2 * (root * (own - value) + shared) / norm
 
     def highest(self) -> float:
-        hottest = np.argmax(self.power * (self.alone @ self.kernel) + self.offset)
+        hottest = int(np.argmax(self.power * (self.alone @ self.kernel) + self.offset))
         starts = np.sqrt(self.power / self.power.sum()), np.eye(1, len(self.power), hottest)[0]
         options = {"jac": True, "bounds": Bounds(0), "options": {"maxiter": 50}}
         return -min(minimize(self.lowered, start, **options).fun for start in starts)

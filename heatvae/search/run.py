@@ -117,11 +117,9 @@ class _Search:
             raise self._no_layout(proved=bound == math.inf)
 
         found = [found[k] for k in distinct(case, Layouts.joined([each.layout for each in found]))]
-        best, *others = ((each.value, each.layout.least_moved(case).placed(case)) for each in found)
-        ranked = [
-            best,
-            *sorted((o for o in others if o[0] >= best[0]), key=lambda o: o[0])[:RUNNERS_UP],
-        ]
+        first, *others = (each for each in found if each.value >= found[0].value)
+        kept = [first, *sorted(others, key=lambda each: each.value)[:RUNNERS_UP]]
+        ranked = [(each.value, each.layout.least_moved(case).placed(case)) for each in kept]
         status = "optimal" if optimal else self._status()
         return Outcome(ranked, bound, status, self.budget.elapsed, self.trace, self.iterates)
 

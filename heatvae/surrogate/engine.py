@@ -12,6 +12,7 @@ from heatvae.errors import InputError
 from heatvae.physics.engine import Engine, Footprints
 from heatvae.physics.quadrature import SiteRule
 from heatvae.surrogate.domain import NODES, Samples
+from heatvae.surrogate.draft import SurrogateDraft
 from heatvae.surrogate.model import Surrogate
 from heatvae.surrogate.rim import Rim
 from heatvae.surrogate.separable import SeparableDecoder
@@ -104,6 +105,12 @@ class SurrogateEngine(Engine):
 
     def _heated(self, sources: Footprints, power: Tensor, sites: Footprints) -> Tensor:
         return self._read([self._superposed(sources, power, f) for f in self.faces()], sites)
+
+    def draft(self, sources: Footprints) -> Engine:
+        """Cosines need a plate's edges, and a decoder that is linear in its profiles."""
+        plate, separable = self.plate, isinstance(self.model.decoder, SeparableDecoder)
+        suits = separable and not plate.light and max(plate.size) <= 9 * min(plate.size)
+        return SurrogateDraft(self.model, self.idle) if suits else self
 
     def faces(self) -> tuple[int, ...]:
         return self.model.domain.sides

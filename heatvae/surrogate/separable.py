@@ -37,7 +37,7 @@ class Profiles(nn.Module):
 
     def forward(self, latent: Tensor) -> Tensor:
         profiles = functional.linear(self.hidden(latent), self.basis.flatten(0, 1))
-        return profiles.unflatten(1, (-1, NODES))
+        return profiles.unflatten(1, self.basis.shape[:2])
 
 
 class SeparableDecoder(nn.Module):

@@ -86,13 +86,26 @@ class Training:
             autoencoder = self._first_stage()
             model.decoder.load_state_dict(autoencoder.model.decoder.state_dict())
             history["ae"] = autoencoder.history
-        schedule = fitting.budgeted(self.settings.train.vae, self.settings.train.budget)
-        vae = BetaVae(model, schedule, options.peak_weight, options.pixel_weight)
+        vae, data = self.vae(model)
         checkpoint = self.folder / "checkpoints" / f"vae-{run_key(self.domain, self.settings)}.ckpt"
-        data = self._data("vae", schedule, self.settings.model.latent)
         fitting.fit(vae, data, self.settings, checkpoint, self.loggers, self.callbacks)
         model.record["history"] = history | {"vae": vae.history}
         return model.cpu().eval().requires_grad_(False)
+
+    def autoencoder(self, attempt: int = 0) -> tuple[Autoencoder, FieldData]:
+        """The first stage, untrained, and its data."""
+        schedule = fitting.budgeted(self.settings.train.ae, self.settings.train.budget)
+        model = self._new_model(f"ae{attempt}")
+        self._seed(f"encoder{attempt}")
+        stage = Autoencoder(make_field_encoder(self.settings.model), model, schedule)
+        return stage, self._data(f"ae{attempt}", schedule, 0)
+
+    def vae(self, model: Surrogate | None = None) -> tuple[BetaVae, FieldData]:
+        """The second stage, by default on an untrained decoder, and its data."""
+        model, options = model or self._new_model("vae"), self.settings.train
+        schedule = fitting.budgeted(options.vae, options.budget)
+        stage = BetaVae(model, schedule, options.peak_weight, options.pixel_weight)
+        return stage, self._data("vae", schedule, self.settings.model.latent)
 
     def _continue(self, model: Surrogate, path: str) -> None:
         earlier = Surrogate.load(path, self.settings.model.decoder.get("_target_"))
@@ -109,13 +122,9 @@ class Training:
         """The cached AE. Whoever holds the lock trains or resumes it, and the others wait."""
         folder = self.cache / first_stage_key(self.domain, self.settings)
         folder.mkdir(parents=True, exist_ok=True)
-        schedule = fitting.budgeted(self.settings.train.ae, self.settings.train.budget)
         with FileLock(folder / "lock"):
             for attempt in range(self.settings.train.restarts + 1):
-                model = self._new_model(f"ae{attempt}")
-                self._seed(f"encoder{attempt}")
-                stage = Autoencoder(make_field_encoder(self.settings.model), model, schedule)
-                data = self._data(f"ae{attempt}", schedule, 0)
+                stage, data = self.autoencoder(attempt)
                 checkpoint = folder / f"attempt-{attempt}.ckpt"
                 fitting.fit(stage, data, self.settings, checkpoint, self.loggers, (), self.variance)
                 if not fitting.stalled(stage, self.variance):

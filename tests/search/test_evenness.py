@@ -40,12 +40,11 @@ def test_the_same_rules_hold_and_the_folder_solves_again(walls, rules, tmp_path)
 
 
 def test_a_surrogate_learns_light_and_is_scored_exactly(tmp_path):
-    case = lamp([[50, 60], [60, 60], [70, 60]], height=80, target=[240, 120])
-    small = {"width": 32, "harmonics": 6, "latent": 16}
-    trained = heatvae.train(
-        tmp_path, case, model=small, train={"budget": 0.05}, data={"test": 20, "batch": 16},
-        logger={"wandb": False},
-    )  # fmt: skip
+    case = lamp([[50, 60], [60, 60], [70, 60]], height=50, target=[240, 120])
+    small = {"width": 32, "harmonics": 6, "latent": 16, "rank": 4}
+    steps = {"ae": {"steps": 10}, "vae": {"steps": 500, "lr": 0.01}}
+    data, logger = {"test": 20, "batch": 16}, {"wandb": False}
+    trained = heatvae.train(tmp_path, case, model=small, train=steps, data=data, logger=logger)
     assert "lx" in repr(trained)
     found = heatvae.optimize(case, trained.model, search=QUICK)
     assert found.engine == "light"
