@@ -1,10 +1,12 @@
 """Many jobs through a Hydra launcher. Each records its own end, so a rerun skips what is done."""
 
+import io
 import json
 import re
 import shlex
 import sys
 import traceback
+from contextlib import redirect_stderr
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -154,8 +156,9 @@ class Sweep:
         context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(master))
         launcher = Plugins.instance().instantiate_launcher(context, _Task(waiting), master)
         try:
-            for job in launcher.launch([[f"+entry={k}"] for k in range(len(waiting))], 0):
-                _ = job.return_value
+            jobs = launcher.launch([[f"+entry={k}"] for k in range(len(waiting))], 0)
+            with redirect_stderr(io.StringIO()):  # Hydra names `+entry` before it raises.
+                _ = [job.return_value for job in jobs]
         except Exception as error:
             if isinstance(error, HeatvaeError) or is_disk_full(error):
                 raise
