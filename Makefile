@@ -4,7 +4,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 RECIPE ?= fast
 
 .PHONY: run test install lint notebooks docs-check bench bench-peers bench-baselines gpu-check \
-	model paper figures validation
+	fuzz model paper figures validation
 
 run: .venv/.base ## Train a surrogate from nothing, search paper-3 with it, and score the layout
 	$(BIN)/heatvae train train.budget=0.35 data.test=500 --out outputs/run/model
@@ -26,6 +26,9 @@ notebooks: .venv/.dev
 
 docs-check: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -m docs
+
+fuzz: .venv/.dev ## Over 10,000 damaged files, within 4 GB
+	ulimit -v 4000000; HEATVAE_FUZZ_EXAMPLES=1500 OMP_NUM_THREADS=1 $(BIN)/pytest tests/case/test_fuzz.py
 
 bench: .venv/.dev ## ONLY=solving runs one group
 	$(BIN)/python -m experiments.bench $(ONLY)

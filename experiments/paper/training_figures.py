@@ -43,7 +43,7 @@ def latent_sizes(results: Results) -> Figure:
     curves.set(title="(a) Median and range over seeds", xlabel="Step")
     curves.legend(ncols=3)
     finals.set_xscale("log", base=2)
-    finals.set_xticks(list(groups), list(map(str, groups)))
+    finals.set_xticks(list(groups), list(map(str, groups)), size=8)
     finals.set(title="(b) At the last step, a dot for each seed", xlabel="Latent size z")
     for axes in (curves, finals):
         axes.set(yscale="log", ylabel="Validation MSE of the AE (K²)")
@@ -99,7 +99,7 @@ def predictions(results: Results) -> Figure:
     error, percent = predicted - true, percent_off(predicted, true)
     figure, rows = panels(3, len(at), 8.0, sharex=True, sharey=True)
     for axes, (x, y), values in zip(rows[0], at, predicted, strict=True):
-        title = f"Source at ({x:g}, {y:g})"
+        title = f"Source at ({x:g}, {y:g}) m"
         rise = drawing.picture(axes, values, title, **drawing.rise_scale(predicted))
     for axes, values in zip(rows[1], error, strict=True):
         title = f"At most {np.abs(values).max():.4f} K"
@@ -107,11 +107,11 @@ def predictions(results: Results) -> Figure:
     # Far from the source the true rise is almost nothing, so the share spans many decades.
     scale = drawing.decades_scale(np.abs(percent))
     for axes, values, rises in zip(rows[2], np.abs(percent), true, strict=True):
-        title = f"At most {values[rises > 1].max():.2f} % where over 1 K"
+        title = f"At most {values[rises > 1].max():.2f} % inside the 1 K line"
         relative = drawing.picture(axes, values.clip(1e-12), title, **scale)
         axes.contour(AXIS, AXIS, rises, [1], colors=GREEN, linewidths=1)
     drawing.colour_bar(rise, rows[0, -1], "Predicted rise (K)")
-    drawing.colour_bar(absolute, rows[1, -1], "Predicted less exact (K)")
+    drawing.colour_bar(absolute, rows[1, -1], "Predicted − exact (K)")
     drawing.colour_bar(relative, rows[2, -1], "Error (% of local rise)", extend="min")
     for axes in rows.flat:
         axes.label_outer()

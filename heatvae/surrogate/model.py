@@ -101,9 +101,8 @@ class Surrogate(nn.Module):
         return self.encoder(torch.cat(inputs, 1).to(self.field_scale.dtype))
 
     def decode(self, latent: Tensor) -> Tensor:
-        if isinstance(self.decoder, SeparableDecoder):  # Scaling a factor saves a pass.
-            across, up = self.decoder.factors(latent)
-            return (up * self.field_scale).mT @ across
+        if isinstance(self.decoder, SeparableDecoder):
+            return self.decoder(latent, self.field_scale)
         return self.decoder(latent) * self.field_scale
 
     def samples(

@@ -35,8 +35,8 @@ class Profiles(nn.Module):
         # Three axes, not a matrix: SOAP then preconditions each, which cuts the error threefold.
         self.basis = nn.Parameter(torch.randn(rank, NODES, width) * 0.03 / math.sqrt(width))
 
-    def forward(self, latent: Tensor) -> Tensor:
-        profiles = functional.linear(self.hidden(latent), self.basis.flatten(0, 1))
+    def forward(self, latent: Tensor, scale: Tensor | float = 1.0) -> Tensor:
+        profiles = functional.linear(self.hidden(latent) * scale, self.basis.flatten(0, 1))
         return profiles.unflatten(1, self.basis.shape[:2])
 
 
@@ -49,12 +49,13 @@ class SeparableDecoder(nn.Module):
         inputs = latent // 2 if split else latent
         self.across, self.up = (Profiles(inputs, width, depth, rank) for _ in "xy")
 
-    def factors(self, latent: Tensor) -> tuple[Tensor, Tensor]:
+    def factors(self, latent: Tensor, scale: Tensor | float = 1.0) -> tuple[Tensor, Tensor]:
+        """Their product is `scale` times the field; scaling here saves a pass over it."""
         for_x, for_y = latent.chunk(2, 1) if self.split else (latent, latent)
-        return self.across(for_x), self.up(for_y) * self.gain
+        return self.across(for_x), self.up(for_y, self.gain * scale)
 
-    def forward(self, latent: Tensor) -> Tensor:
-        across, up = self.factors(latent)
+    def forward(self, latent: Tensor, scale: Tensor | float = 1.0) -> Tensor:
+        across, up = self.factors(latent, scale)
         return up.mT @ across
 
 
