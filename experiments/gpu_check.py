@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import torch
 from lightning.pytorch.utilities import move_data_to_device
@@ -10,61 +11,105 @@ from lightning.pytorch.utilities import move_data_to_device
 import heatvae
 from experiments.bench.eager import eager, ours, paper_training, short_run
 from experiments.bench.random_cases import crowded_case
+from heatvae.api.engines import as_settings
+from heatvae.physics.series import Series
+from heatvae.physics.temperatures import heat_sources
+from heatvae.search.budget import Budget
+from heatvae.search.constraints import Constraints
+from heatvae.search.explore import explore
+from heatvae.search.hottest import Hottest
 
 Check = tuple[str, str, bool]
 SPEED_UP = 4
+STEPS = 600
+SEARCHES = (
+    ("paper-3", "images"),
+    ("paper-3", "surrogate"),
+    ("six-layer", "auto"),
+    ("l-board", "auto"),
+    ("backlight", "auto"),
+)
 
 
-def agreement(device: str) -> Iterator[Check]:
+def same_losses() -> Iterator[Check]:
     for recipe in ("fast", "paper"):
         stage, data = paper_training(heatvae.configure(f"recipe={recipe}")).vae()
         found = []
-        for where in ("cpu", device):
-            batch = data.on_after_batch_transfer(move_data_to_device(data.draw(0), where), 0)
-            found.append((batch.fields.cpu(), stage.to(where).losses(batch)["loss"].item()))
+        for device in ("cpu", "cuda"):
+            batch = data.completed(move_data_to_device(data.draw(0), device))
+            found.append((batch.fields.cpu(), stage.to(device).losses(batch)["loss"].item()))
         (fields, loss), (other_fields, other_loss) = found
         gap, share = float((fields - other_fields).abs().max()), abs(other_loss / loss - 1)
         yield f"{recipe}: training fields", f"{gap:.1e} K apart", gap < 1e-4
-        yield f"{recipe}: loss", f"{share:.1e} apart", share < 1e-2
-    for case, engine in (("paper-3", "auto"), ("paper-3", "surrogate"), ("backlight", "auto")):
+        yield f"{recipe}: loss", f"{share:.1e} apart", share < 1e-3
+
+
+def _searched(case: Any, device: str, **changes: Any) -> Any:
+    return heatvae.optimize(case, trainer={"accelerator": device}, **changes)
+
+
+def same_layouts() -> Iterator[Check]:
+    here, there = (_searched("paper-4", device).objective for device in ("cpu", "cuda"))
+    yield "paper-4: a whole search", f"{here:.4f}, {there:.4f}", abs(here - there) < 1e-3
+    for case, engine in SEARCHES:  # The first round has the same starts on either device.
         here, there = (
-            heatvae.optimize(case, engine=engine, trainer={"accelerator": where}).objective
-            for where in ("cpu", device)
+            _searched(case, device, engine=engine, search={"steps": 30, "polish": False}).objective
+            for device in ("cpu", "cuda")
         )
-        yield f"{case} by engine={engine}", f"{here:.4f}, {there:.4f}", abs(here - there) < 0.01
+        alike = abs(there / here - 1) < 0.01
+        yield f"{case}, engine={engine}: one round", f"{here:.4f}, {there:.4f}", alike
+    first, second = (_searched(crowded_case(0, 12), "cuda").case for _ in range(2))
+    yield "A seed repeats a search", str(first == second), first == second
 
 
-def speed(device: str, steps: int = 300) -> Iterator[Check]:
+def training_speed() -> Iterator[Check]:
     for recipe in ("fast", "paper"):
-        settings = short_run(recipe, steps, f"trainer.accelerator={device}")
-        ratio = eager(settings, "vae").step_seconds / ours(settings, "vae").step_seconds
-        yield f"{recipe}: a training step", f"{ratio:.1f}x", ratio >= SPEED_UP
-    ratio = _step_seconds(device, False, steps) / _step_seconds(device, True, steps)
-    yield "A search step, 256 starts of 20 parts", f"{ratio:.1f}x", ratio >= SPEED_UP
+        settings = short_run(recipe, STEPS, "trainer.accelerator=cuda")
+        for stage in ("autoencoder", "vae"):
+            plain, fast = eager(settings, stage), ours(settings, stage)
+            yield _speed_up(
+                f"{recipe}: a step of the {stage}", plain.step_seconds, fast.step_seconds
+            )
+            ends = [float(each.losses[-STEPS // 10 :].mean()) for each in (plain, fast)]
+            yield (
+                f"{recipe}: its last losses",
+                "{:.3g}, {:.3g}".format(*ends),
+                ends[1] < 1.5 * ends[0],
+            )
 
 
-def _step_seconds(device: str, compiled: bool, steps: int) -> float:
-    """The difference of two searches, which leaves out their setting up."""
-    times = []
-    for count in (steps, steps, 5 * steps):
+def search_speed() -> Iterator[Check]:
+    for parts, starts in ((20, 64), (20, 1024), (100, 64)):
+        plain, fast = (_search_step_seconds(parts, starts, each) for each in (False, "auto"))
+        yield _speed_up(f"A search step, {starts} starts of {parts} parts", plain, fast)
+
+
+def _search_step_seconds(parts: int, starts: int, compiled: Any) -> float:
+    """The difference of two explorations, which leaves out their setting up."""
+    case = heatvae.load_case(crowded_case(0, parts))
+    judge = Hottest(case, Series(case.plate, heat_sources(case)[0]))
+    guide, constraints, times = judge.draft(), Constraints(case), []
+    for steps in (30, 30, 30 + STEPS):
+        changes = {"search": {"starts": starts, "steps": steps}, "trainer": {"compile": compiled}}
         started = time.perf_counter()
-        heatvae.optimize(
-            crowded_case(0, 20),
-            search={"starts": 256, "steps": count, "polish": False},
-            trainer={"accelerator": device, "compile": compiled},
-        )
+        explore(judge, guide, constraints, as_settings(None, changes), Budget())
         times.append(time.perf_counter() - started)
-    return (times[2] - times[1]) / (4 * steps)
+    return (times[2] - times[1]) / STEPS
+
+
+def _speed_up(what: str, plain: float, fast: float) -> Check:
+    measured = f"{fast * 1e3:.2f} ms against {plain * 1e3:.2f} ms, {plain / fast:.1f}x"
+    return what, measured, plain / fast >= SPEED_UP
 
 
 def main() -> int:
     if not torch.cuda.is_available():
         print("torch sees no CUDA device, so nothing was checked.", file=sys.stderr)
         return 1
-    print(torch.cuda.get_device_name())
+    print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}")
     failed = False
-    for checks in (agreement("cuda"), speed("cuda")):
-        for what, measured, passed in checks:
+    for checks in (same_losses, same_layouts, training_speed, search_speed):
+        for what, measured, passed in checks():
             print(f"{'ok' if passed else 'FAILED':7}{what}: {measured}", flush=True)
             failed |= not passed
     return int(failed)

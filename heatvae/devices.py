@@ -1,6 +1,5 @@
 """What this machine can do, and Lightning trainers that keep quiet about it."""
 
-import importlib.util
 import logging
 import sys
 import warnings
@@ -35,10 +34,15 @@ def has_bf16(device: str) -> bool:
     return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
 
 
-def compiles_training(settings: TrainerSettings) -> bool:
-    if settings.compile == "auto":
-        return accelerator(settings) == "cuda" and importlib.util.find_spec("triton") is not None
-    return bool(settings.compile)
+def full_precision(like: torch.Tensor) -> torch.autocast:
+    return torch.autocast("cuda" if like.is_cuda else "cpu", enabled=False)
+
+
+def replays(settings: TrainerSettings) -> bool:
+    """Whether steps are captured as CUDA graphs. DDP needs its own hooks in the backward pass."""
+    return (
+        settings.compile is not False and accelerator(settings) == "cuda" and settings.devices == 1
+    )
 
 
 @contextmanager

@@ -29,7 +29,7 @@ def _stages(tmp_path, recipe):
 @pytest.mark.parametrize("recipe", ["fast", "paper"])
 def test_a_training_step_stays_on_its_device(tmp_path, recipe):
     data, stages = _stages(tmp_path, recipe)
-    batch = data.on_after_batch_transfer(move_data_to_device(data.draw(0), "meta"), 0)
+    batch = data.completed(move_data_to_device(data.draw(0), "meta"))
     for stage in stages:
         stage.to("meta").losses(batch)["loss"].backward()
         assert all(weight.grad.is_meta for weight in stage.model.decoder.parameters())
@@ -37,14 +37,14 @@ def test_a_training_step_stays_on_its_device(tmp_path, recipe):
 
 def test_a_training_step_compiles_as_one_graph(tmp_path):
     data, (_, vae) = _stages(tmp_path, "fast")
-    batch = data.on_after_batch_transfer(data.draw(0), 0)
+    batch = data.completed(data.draw(0))
     compiled = torch.compile(vae.losses, fullgraph=True, backend="eager")
     assert compiled(batch)["loss"] == vae.losses(batch)["loss"]
 
 
 def test_the_papers_decoder_keeps_its_output_in_fp32_under_bf16(tmp_path):
     data, (_, vae) = _stages(tmp_path, "paper")
-    batch = data.on_after_batch_transfer(data.draw(0), 0)
+    batch = data.completed(data.draw(0))
     with torch.autocast("cpu", torch.bfloat16):
         fields, latent = vae.predict(batch)
     assert (fields.dtype, latent.dtype) == (torch.float32, torch.bfloat16)
@@ -66,6 +66,8 @@ def test_a_search_round_stays_on_its_device(case, engine):
     judge = (Evenness if case.plate.light else Hottest)(case, named_engine(case, settings, None))
     task = build_task(judge, judge.draft(), Constraints(case), settings, Budget()).to("meta")
     task.load(task.moves.jumped(task.moves.scattered(4)))
-    task.relax(2, 1.0, torch.optim.SGD([task.at]))
+    task.adam = torch.optim.SGD([task.at])  # Fused Adam does not run on `meta`.
+    task.adam.step = lambda: None
+    task.relax(2, 1.0)
     task.select()
     assert task.parents[0].at.is_meta

@@ -70,7 +70,7 @@ def eager(settings: Settings, stage_name: str) -> Curve:
         torch.optim.Adam(weights) if plain_adam else stage.configure_optimizers()["optimizer"]
     )
     for step in range(schedule.steps):
-        batch = data.on_after_batch_transfer(move_data_to_device(data.draw(step), device), 0)
+        batch = data.completed(move_data_to_device(data.draw(step), device))
         optimizer.param_groups[0]["lr"] = schedule.lr * rate_factor(schedule, step)
         optimizer.zero_grad()
         loss = stage.losses(batch)["loss"]

@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+from dataclasses import replace
 from typing import NamedTuple
 
 import torch
@@ -66,7 +67,8 @@ def explore(
 ) -> Explored:
     task = build_task(judge, guide, constraints, settings, budget)
     if settings.trainer.compile is True:
-        task.step_costs = torch.compile(task.costs, mode="reduce-overhead", dynamic=False)
+        task.step_costs = torch.compile(task.costs, dynamic=False)
+    task.replayed = devices.replays(replace(settings.trainer, devices=1))
     endless = budget.timed and settings.search.steps is None
     trainer = devices.quiet_trainer(
         settings.trainer, devices=1, max_epochs=1, logger=False, enable_progress_bar=False

@@ -63,7 +63,7 @@ class HotSpotCost(Cost):
         below = below + (FLOOR - below.detach()).clamp_min(0)
         return top[:, 0] / self.rise + softness * below.exp().sum(1).log(), top[:, 0]
 
-    def follow(self, progress: float) -> None:
+    def follow(self, progress: Tensor) -> None:
         assert self.place.grad is not None
         step = CLIMB[0] * (CLIMB[1] / CLIMB[0]) ** progress * self.place.grad.sign()
         self.place.copy_(into_footprint(self.place + step, self.objective.disc[self.part]))

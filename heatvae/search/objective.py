@@ -41,7 +41,7 @@ class Cost(nn.Module):
         """[B] each: the smooth cost, in shares of the scale, and the objective itself."""
         raise NotImplementedError
 
-    def follow(self, progress: float) -> None:
+    def follow(self, progress: Tensor) -> None:
         """Called after each backward pass, for a cost that has parameters of its own."""
 
 

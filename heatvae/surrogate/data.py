@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from lightning import LightningDataModule
+from lightning.pytorch.utilities import move_data_to_device
 from torch import Tensor, nn
 
 from heatvae.settings import DataSettings
 from heatvae.surrogate.domain import Domain, Samples
+from heatvae.surrogate.fields import TabulatedFields
 from heatvae.surrogate.holdout import random_draws
 
 # Continuous positions reach this far past the edges, so that an edge is no extrapolation.
@@ -54,10 +56,13 @@ class FieldData(LightningDataModule):
         self.entropy = [seed, zlib.crc32(stream.encode())]
         self.steps_per_round, self.noise_width = steps_per_round, noise_width
         self.reuse, self.made = reuse, dict[int, Batch]()
+        self.left_to_step = False  # A replayed step moves and completes its own batch.
 
     def draw(self, step: int, rank: int = 0) -> Drawn:
         if self.reuse == 1:
-            return self._fresh(step, rank)
+            drawn = self._fresh(step, rank)
+            on_device = isinstance(self.fields, TabulatedFields)  # An engine stays on the CPU.
+            return drawn if on_device else drawn._replace(fields=self.fields(drawn.samples))
         count, first = self.settings.batch, step // self.reuse
         window = range(first, first + min(1 + first, max(1, WINDOW // count)))
         self.made = {k: self.made.get(k) or self._with_fields(k, rank) for k in window}
@@ -71,8 +76,7 @@ class FieldData(LightningDataModule):
         return Drawn(Samples(*samples), self._noise(random), fields)
 
     def _with_fields(self, number: int, rank: int) -> Batch:
-        samples = self._fresh(number, rank).samples
-        return self.on_after_batch_transfer(Drawn(samples), 0)
+        return self.completed(Drawn(self._fresh(number, rank).samples))
 
     def _fresh(self, step: int, rank: int) -> Drawn:
         random = np.random.default_rng([*self.entropy, step, rank])
@@ -100,10 +104,15 @@ class FieldData(LightningDataModule):
 
     def _held_out(self, name: str, count: int) -> "_Batches":
         parts = (self.domain.samples(draws) for draws in random_draws(name, count).split(64))
-        made = (self.on_after_batch_transfer(Drawn(samples), 0) for samples in parts)
+        made = (self.completed(Drawn(samples)) for samples in parts)
         return _Batches(Drawn(batch.samples, fields=batch.fields) for batch in made)
 
-    def on_after_batch_transfer(self, batch: Drawn, dataloader_idx: int) -> Batch:
+    def transfer_batch_to_device(self, batch: Drawn, device: torch.device, _: int) -> Batch | Drawn:
+        if self.left_to_step and self.trainer and self.trainer.training:
+            return batch
+        return self.completed(move_data_to_device(batch, device))
+
+    def completed(self, batch: Drawn) -> Batch:
         if batch.fields is not None:
             return Batch(batch.samples, batch.fields, batch.noise)
         device = batch.samples.at.device

@@ -140,7 +140,8 @@ def fit(
         return
     remove_partial_files(checkpoint.parent)
     options = settings.trainer
-    stage.compile_step = devices.compiles_training(options)
+    stage.compiled = options.compile is True
+    stage.replayed = data.left_to_step = devices.replays(options)
     if settings.model.architecture == "paper":
         stage.to(memory_format=torch.channels_last)
     bars = [StageBar()] if devices.shows_progress(options) else []

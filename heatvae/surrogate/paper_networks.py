@@ -2,9 +2,10 @@
 
 from itertools import pairwise
 
-import torch
 from torch import Tensor, nn
 from torch.nn.functional import relu
+
+from heatvae.devices import full_precision
 
 STAGES = 5
 SMALLEST_MAP = 4
@@ -50,8 +51,7 @@ class ConvDecoder(nn.Module):
         *hidden, last = self.stages
         for stage in hidden:
             maps = stage(relu(maps))
-        # In bf16 the output itself would be rounded to 0.06 K.
-        with torch.autocast("cuda" if maps.is_cuda else "cpu", enabled=False):
+        with full_precision(maps):  # In bf16 the output itself would be rounded to 0.06 K.
             return last(relu(maps).to(self.expand.weight.dtype))[:, 0]
 
 
@@ -65,7 +65,8 @@ class Rfcnn(nn.Module):
         self.mean, self.log_variance = nn.Linear(width, latent), nn.Linear(width, latent)
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        hidden = relu(self.first(inputs)) + self.first_skip(inputs)
+        with full_precision(inputs):  # In bf16 a position would be rounded to 2 mm in a metre.
+            hidden = relu(self.first(inputs)) + self.first_skip(inputs)
         for layer in self.layers:
             hidden = hidden + relu(layer(hidden))
         return self.mean(hidden), self.log_variance(hidden)

@@ -10,10 +10,12 @@ from torch.nn import functional
 from torchmetrics import MeanMetric, MetricCollection
 
 from heatvae.settings import StageSettings
-from heatvae.surrogate.data import Batch
+from heatvae.surrogate.data import Batch, Drawn
 from heatvae.surrogate.metrics import LatentCorrelation, field_metrics, kl_divergence
 from heatvae.surrogate.model import Surrogate
+from heatvae.surrogate.replayed_step import ReplayedStep
 from heatvae.surrogate.rim import with_rim
+from heatvae.surrogate.soap import Soap
 
 LOG_EVERY = 25
 WARM_UP = 50
@@ -35,7 +37,7 @@ class Stage(LightningModule):
 
     def __init__(self, schedule: StageSettings, latent: int, background: Tensor) -> None:
         super().__init__()
-        self.schedule, self.compile_step = schedule, False
+        self.schedule, self.compiled, self.replayed = schedule, False, False
         self.history: list[dict[str, float]] = []
         on_plate = with_rim(~background[0].isnan())
         self.register_buffer("on_plate", None if on_plate.all() else on_plate, persistent=False)
@@ -60,11 +62,20 @@ class Stage(LightningModule):
         return fields if self.on_plate is None else fields * self.on_plate
 
     def on_train_start(self) -> None:
-        self.step_losses: Callable[[Batch], dict[str, Tensor]] = self.losses
-        if self.compile_step:  # On CUDA this mode also captures the step as a graph.
-            self.step_losses = torch.compile(self.losses, mode="reduce-overhead", dynamic=False)
+        self.step_losses: Callable[[Any], dict[str, Tensor]] = self.losses
+        if self.compiled:
+            self.step_losses = torch.compile(self.losses, dynamic=False)
+        if self.replayed:
+            data = self.trainer.datamodule  # type: ignore[attr-defined]
+            self.step_losses = self.replay = ReplayedStep(self, self.step_losses, data)
 
-    def training_step(self, batch: Batch, _: int) -> Tensor:
+    def backward(self, loss: Tensor, *_: Any, **__: Any) -> None:
+        if self.replayed:
+            self.replay.set_gradients()
+        else:
+            loss.backward()
+
+    def training_step(self, batch: Batch | Drawn, _: int) -> Tensor:
         losses = self.step_losses(batch)
         if (self.global_step + 1) % LOG_EVERY == 0:
             self.log_dict({f"{self.prefix}/{name}": value for name, value in losses.items()})
@@ -100,12 +111,7 @@ class Stage(LightningModule):
         weights = [weight for weight in self.parameters() if weight.requires_grad]
         optimizer: torch.optim.Optimizer
         if self.schedule.optimizer == "soap":
-            from pytorch_optimizer import SOAP
-
-            # The gradients of a loss near 1e-6 K^2 are far below the usual epsilon.
-            optimizer = SOAP(
-                weights, self.schedule.lr, weight_decay=0, max_precondition_dim=256, eps=1e-12
-            )
+            optimizer = Soap(weights, self.schedule.lr, self.replayed)
         else:
             optimizer = torch.optim.Adam(weights, self.schedule.lr, fused=True)
         rates = torch.optim.lr_scheduler.LambdaLR(
