@@ -63,16 +63,26 @@ def extremes(engine: Engine, sources: Footprints, power: Tensor) -> Extremes:
         (torch.stack(torch.meshgrid(x, y, indexing="xy"), -1) - centre) / half, disc
     )
     stencil = torch.cartesian_prod(*[x.new_tensor([0, -1, 1])] * 2)
-    ends = []
+    # No row of nodes follows a disc's rim, so it gets a ring of its own.
+    turn = torch.arange(4 * len(x) * target.disc).double() * math.tau / (4 * len(x))
+    ring = torch.stack([turn.cos(), turn.sin()], 1)
+
+    def lux(place: Tensor) -> Tensor:
+        points = Footprints.points((centre + half * place).view(1, -1, 2))
+        return engine.rise(sources, power, points)[0, 0]
+
+    on_ring, ends = lux(ring) if target.disc else turn, []
     for sign in (-1, 1):
         signed = (sign * grid).masked_fill(~inside, -torch.inf)
         local = inside & (signed == max_pool2d(signed[None], 3, 1, 1)[0])
-        place = places[local][signed[local].argsort(descending=True)[:MOST_CLIMBED]]
+        rim = sign * on_ring
+        on_rim = (rim >= rim.roll(1)) & (rim >= rim.roll(-1))
+        first = torch.cat([signed[local], rim[on_rim]]).argsort(descending=True)[:MOST_CLIMBED]
+        place = torch.cat([places[local], ring[on_rim]])[first]
         step = 1 / x.new_tensor([len(x), len(y)])
         for zoom in range(ZOOMS):
             trial = into_footprint(place[:, None] + step * 0.7**zoom * stencil, disc)
-            points = Footprints.points((centre + half * trial).view(1, -1, 2))
-            best, which = (sign * engine.rise(sources, power, points)).view(-1, 9).max(1)
+            best, which = (sign * lux(trial)).view(-1, 9).max(1)
             place = trial[torch.arange(len(trial)), which]
         # The nodes that come close follow, as they may be the next extremes.
         values = torch.cat([best, signed[::2, ::2].flatten()])

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from heatvae.settings import DataSettings
 from heatvae.surrogate.domain import Domain, Samples
-from heatvae.surrogate.fields import TabulatedFields
+from heatvae.surrogate.fields import EngineFields
 from heatvae.surrogate.holdout import random_draws
 
 # Continuous positions reach this far past the edges, so that an edge is no extrapolation.
@@ -61,8 +61,9 @@ class FieldData(LightningDataModule):
     def draw(self, step: int, rank: int = 0) -> Drawn:
         if self.reuse == 1:
             drawn = self._fresh(step, rank)
-            on_device = isinstance(self.fields, TabulatedFields)  # An engine stays on the CPU.
-            return drawn if on_device else drawn._replace(fields=self.fields(drawn.samples))
+            if isinstance(self.fields, EngineFields):  # An engine stays on the CPU.
+                return drawn._replace(fields=self.fields(drawn.samples))
+            return drawn
         count, first = self.settings.batch, step // self.reuse
         window = range(first, first + min(1 + first, max(1, WINDOW // count)))
         self.made = {k: self.made.get(k) or self._with_fields(k, rank) for k in window}

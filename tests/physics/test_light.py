@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import integrate
 
@@ -71,6 +71,7 @@ def test_a_wide_emitter_is_its_mean_over_points(size):
 
 @settings(max_examples=10)
 @given(st.integers(0, 10**6), st.sampled_from([0, 1, 7.5]), st.booleans())
+@example(7890, 0, True)  # The darkest point is on the rim, far from any node that is darkest.
 def test_the_extremes_are_those_of_a_dense_grid(seed, order, disc):
     places = np.random.default_rng(seed).uniform([5, 5], [195, 115], (12, 2))
     target = {"diameter": 150} if disc else {"at": [90, 60], "size": [150, 150]}

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 import heatvae
-from heatvae.report import folder
 from heatvae.report.folder import RESULT_FILES
 
 SOLVE_FILES = {"result.json", "report.html", "field.npz", "field.png", "parts.csv"}
@@ -60,16 +59,19 @@ def test_a_layout_solved_into_its_own_folder_stays(searched, tmp_path):
     assert names(tmp_path) == SOLVE_FILES | {"layout.yaml"}
 
 
-def test_a_folder_cut_short_has_no_record(awkward, tmp_path, monkeypatch):
-    awkward.save(tmp_path)
+def test_a_full_disk_leaves_the_earlier_result_whole(awkward, searched, tmp_path, monkeypatch):
+    searched.save(tmp_path)
+    before, write = {file: file.read_bytes() for file in tmp_path.iterdir()}, Path.write_bytes
 
-    def full_disk(path, content):
-        raise OSError(28, "No space left on device")
+    def fills_up(path, content):
+        if "report.html" in path.name:
+            raise OSError(28, "No space left on device")
+        write(path, content)
 
-    monkeypatch.setattr(folder, "write_atomic", full_disk)
+    monkeypatch.setattr(Path, "write_bytes", fills_up)
     with pytest.raises(OSError, match="No space"):
         awkward.save(tmp_path)
-    assert "result.json" not in names(tmp_path)
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 
 @pytest.mark.parametrize("parts", [[], [{"name": "J1", "body": [4, 4], "power": 0, "at": [9, 9]}]])

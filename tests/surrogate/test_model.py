@@ -105,7 +105,7 @@ def test_metrics_against_their_definitions():
     assert scores["peak_error_mean"] == pytest.approx((peaks[0] - peaks[1]).abs().mean())
     assert scores["peak_ratio_min"] == pytest.approx((peaks[0] / peaks[1]).min())
     assert scores["field_rmse"] == pytest.approx(float(noise.square().mean().sqrt()), rel=1e-5)
-    assert scores["field_error_max"] == pytest.approx(noise.abs().max(), rel=1e-5)
+    assert scores["field_error_max"] == pytest.approx(float(noise.abs().max()), rel=1e-5)
     assert correlation.matrix().numpy() == pytest.approx(np.corrcoef(latent.T), abs=1e-6)
     posterior = torch.distributions.Normal(latent, (latent.flip(0) / 2).exp())
     expected = torch.distributions.kl_divergence(posterior, torch.distributions.Normal(0, 1)).sum(1)
