@@ -41,6 +41,12 @@ def test_infer_writes_its_folder_and_keeps_text_as_text(rig, case_file, tmp_path
     assert (out / "estimates.csv").read_bytes() == before
 
 
+def test_a_junction_over_its_limit_is_named(rig):
+    case = heatvae.load_case(rig.case, {"parts.Q3.limit": 30})
+    summary = repr(heatvae.infer(case, rig.read([rig.power, rig.power, 0 * rig.power])))
+    assert "Q3 is over its limit of 30 °C in 2 rows" in summary
+
+
 def test_a_stream_answers_each_line_before_it_reads_the_next(
     rig, case_file, tmp_path, capsys, monkeypatch
 ):
