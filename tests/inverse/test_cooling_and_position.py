@@ -69,6 +69,7 @@ def test_an_approximate_engine_finds_a_named_part():
     case = heatvae.load_case("paper-3", {"probes": probes})
     result = heatvae.infer(case, readings, engine="images", infer=POSITION | {"part": "S2"})
     assert [*result["S2.x"], *result["S2.y"]] == pytest.approx([0.1, 0.22], abs=1e-3)
+    assert "S2 gives" in repr(result)
 
 
 @pytest.mark.parametrize(

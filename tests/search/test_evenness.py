@@ -49,4 +49,5 @@ def test_a_surrogate_learns_light_and_is_scored_exactly(tmp_path):
     found = heatvae.optimize(case, trained.model, search=QUICK)
     assert found.engine == "light"
     assert found.search.predicted != found.objective
+    assert "By the surrogate" in repr(heatvae.solve(found.case, trained.model))
     assert found.uniformity > 0.85 * heatvae.optimize(case, search=QUICK).uniformity

@@ -95,6 +95,24 @@ def test_a_diverged_run_stops_and_keeps_its_last_good_checkpoint(tmp_path):
     assert all(weight.isfinite().all() for weight in state["state_dict"].values())
 
 
+def test_a_run_goes_on_from_a_model_file_of_the_same_network(unbroken, tmp_path):
+    unbroken[1].save(file := tmp_path / "earlier.safetensors")
+    barely = {"init": str(file), "vae": {"steps": 2, "lr": 1e-30}}
+    later = training(tmp_path, train=barely).run()
+    at = torch.tensor([[0.1, -0.2]])
+    torch.testing.assert_close(later(at), unbroken[1](at))
+    with pytest.raises(heatvae.InputError, match="another network"):
+        training(tmp_path, train=barely, model={"rank": 3}).run()
+
+
+def test_reused_fields_belong_to_their_parts_and_depend_only_on_the_step(tmp_path):
+    source = training(tmp_path, data={"reuse": 3})
+    walked, resumed = source.vae()[1], source.vae()[1]
+    drawn = [walked.draw(step) for step in range(8)][-1]
+    assert torch.equal(drawn.fields, resumed.draw(7).fields)
+    torch.testing.assert_close(drawn.fields, source.fields(drawn.samples))
+
+
 def test_a_stalled_autoencoder_is_restarted(tmp_path, monkeypatch):
     monkeypatch.setattr(fitting, "SHORTEST_ROUND", 2)
     stuck = {"ae": {"steps": 8, "lr": 1e-12, "epochs": 1}, "restarts": 2}
