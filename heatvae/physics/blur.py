@@ -60,7 +60,10 @@ def disc_table(radius: float, spreads: Tensor, weights: Tensor, reach: float) ->
     nodes, node_weights = _gauss_panels(TABLE_STEPS, spreads)
     change = (slope(nodes) * node_weights[..., None]).sum(1)
     value = -change.flip(0).cumsum(0).flip(0)
-    ends = slope(torch.linspace(0, 1, TABLE_STEPS + 1).to(spreads)) / TABLE_STEPS
+    ends = (
+        slope(torch.linspace(0, 1, TABLE_STEPS + 1, device=spreads.device).to(spreads))
+        / TABLE_STEPS
+    )
     start, end = ends[:-1], ends[1:]
     cubic = [value, start, 3 * change - 2 * start - end, start + end - 2 * change]
     return torch.stack(cubic, -1).transpose(0, 1)

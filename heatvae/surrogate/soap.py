@@ -45,24 +45,20 @@ class Soap(torch.optim.Optimizer):
             self._prepare([weight for weight in group["params"] if weight.grad is not None])
         with torch.no_grad():
             if step := group["step"]:
-                self.rate.fill_(
-                    group["lr"] / (1 - MEMORY**step) ** 0.5
-                )  # Undoes the moments' bias.
+                moments_bias = (1 - MEMORY**step) ** 0.5
+                self.rate.fill_(group["lr"] / moments_bias)
                 self.update()
-                if step % REFRESH_EVERY == 0:
-                    self.refresh()
-            else:
-                side_by_side(self._start, self.weights)
+            if step % REFRESH_EVERY == 0:  # Never replayed: cuSOLVER does not promise to allow it.
+                for weight in self.weights:
+                    (self._refresh if step else self._start)(weight)
         group["step"] += 1
         return loss
 
     def _prepare(self, weights: list[Tensor]) -> None:
         self.weights, self.rate = weights, weights[0].new_zeros(())
         self.update: Callable[[], None] = partial(side_by_side, self._update, weights)
-        self.refresh: Callable[[], None] = partial(side_by_side, self._refresh, weights)
         if self.replayed:
             self.update = Replayed(self.update, self.rate.device)
-            self.refresh = Replayed(self.refresh, self.rate.device)
 
     def _start(self, weight: Tensor) -> None:
         axes = range(-weight.ndim, 0) if weight.ndim > 1 else ()

@@ -14,6 +14,21 @@ from heatvae.physics.stack import gaussian_weights
 FURTHEST, STEPS = 1.6, 32
 
 
+@torch.no_grad()
+def _near_pairs(at: Tensor, span: Tensor, site_at: Tensor, site_span: Tensor) -> tuple[Tensor, ...]:
+    """Each pair's site, counted through the batch, and its source. A GPU would have to wait to
+    learn their number, so it takes all pairs; the table is zero for the far ones."""
+    if not at.is_cpu:
+        pairs = torch.arange(site_at.shape[:2].numel() * at.shape[1], device=at.device)
+        return pairs // at.shape[1], pairs % at.shape[1]
+    x, y = (
+        (site_at[:, :, None, axis] - at[:, None, :, axis].contiguous())
+        / (site_span[:, :, None, axis] + span[:, None, :, axis].contiguous())
+        for axis in (0, 1)
+    )
+    return (x * x + y * y < FURTHEST**2).flatten(0, 1).nonzero(as_tuple=True)
+
+
 class OwnRise(nn.Module):
     """A kind is a pair of widths, whichever way round; a point is a kind too."""
 
@@ -65,13 +80,7 @@ class OwnRise(nn.Module):
         """[B, C, M], with `shares` [B, N, S] of each source on each surface."""
         count, (layouts, site_count) = sources.side.shape[1], sites.side.shape
         span, site_span = ((as_rectangles(s) + self.cells.halo) / 2 for s in (sources, sites))
-        with torch.no_grad():
-            x, y = (
-                (sites.at[:, :, None, axis] - sources.at[:, None, :, axis].contiguous())
-                / (site_span[:, :, None, axis] + span[:, None, :, axis].contiguous())
-                for axis in (0, 1)
-            )
-            site, source = (x * x + y * y < FURTHEST**2).flatten(0, 1).nonzero(as_tuple=True)
+        site, source = _near_pairs(sources.at, span, sites.at, site_span)
         heater = site // site_count * count + source
 
         def of_pairs(of_sources: Tensor, of_sites: Tensor) -> Tensor:
