@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor
 
 WARM_UP = 2
 LANES = 8
-Output = TypeVar("Output")
 
 
-class Replayed(Generic[Output]):
+class Replayed[Output]:
     """`work` on `device`, for inputs of fixed shapes from any device. Any other tensor that it
     reads must change only in place, and each call overwrites the last one's outputs."""
 

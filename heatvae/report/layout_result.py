@@ -3,7 +3,7 @@
 import time
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from heatvae.case.legality import Violation, violations, wirelength
 from heatvae.case.model import Case, Point
@@ -13,7 +13,6 @@ from heatvae.report.entries import SearchDetail, SearchSummary
 
 FORMAT = 1
 MOST_RUNNERS_UP = 5
-Solved = TypeVar("Solved", Solution, Lighting)
 
 
 def runner_up_file(index: int) -> str:
@@ -21,7 +20,7 @@ def runner_up_file(index: int) -> str:
 
 
 @dataclass(repr=False)
-class LayoutResult(Generic[Solved]):
+class LayoutResult[Solved: (Solution, Lighting)]:
     """Where an engine that is not exact took part, `comparison` holds its solution and then the
     exact one."""
 
