@@ -33,7 +33,7 @@ def effort(judge: Objective, guide: Objective, settings: Settings) -> tuple[int,
     starts = max(
         4, min(80, max(32, 8 * count), 1300 // count, 200_000 // (count * len(judge.order)))
     )
-    rounds = min(2 * count - 2, 22) if count <= 40 else 60
+    rounds = min(2 * count - 2, max(22, 2 * count - 26), 60)
     if not judge.case.plate.plain:  # An irregular plate has more basins.
         rounds *= 3
     if guide is judge:  # With no cheaper draft, every start costs far more.

@@ -27,6 +27,8 @@ from heatvae.settings import Settings
 MAX_MOVABLE = 1000
 MAX_PAIRS = 1_000_000
 TRIED = 40
+# With more parts, finishing a second layout takes seconds and gains about 0.01 %.
+FEW_PARTS = 12
 RUNNERS_UP = 3
 
 
@@ -170,7 +172,8 @@ class _Search:
             (improved(each, guide, 1, 40) for each in found), key=lambda each: each.value
         )
         close = found[0].value + 3e-4 * found[0].scale if found else 0
-        for rank, each in enumerate(found[:2]):
+        finalists = 2 if self.constraints.count <= FEW_PARTS else 1
+        for rank, each in enumerate(found[:finalists]):
             if each.value <= close:
                 found[rank] = improved(improved(each, guide, 3, 60), judge, 1, 10)
         return sorted(found, key=lambda each: each.value)

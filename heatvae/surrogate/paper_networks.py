@@ -21,10 +21,11 @@ class ResidualBlock(nn.Module):
         super().__init__()
         self.shrink = nn.Conv2d(inputs, outputs, 3, stride=2, padding=1)
         self.mix = nn.Conv2d(outputs, outputs, 3, padding=1)
-        self.skip = nn.Conv2d(inputs, outputs, 1, stride=2)
+        self.skip = nn.Conv2d(inputs, outputs, 1)
 
     def forward(self, maps: Tensor) -> Tensor:
-        return relu(self.mix(relu(self.shrink(maps))) + self.skip(maps))
+        # A stride in `skip` itself corrupts memory in torch's channels-last AVX2 backward pass.
+        return relu(self.mix(relu(self.shrink(maps))) + self.skip(maps[..., ::2, ::2]))
 
 
 class ConvEncoder(nn.Module):
