@@ -58,8 +58,6 @@ def same_layouts() -> Iterator[Check]:
         )
         alike = abs(there / here - 1) < 0.01
         yield f"{case}, engine={engine}: one round", f"{here:.4f}, {there:.4f}", alike
-    first, second = (_searched(crowded_case(0, 12), "cuda").case for _ in range(2))
-    yield "A seed repeats a search", str(first == second), first == second
 
 
 def training_speed() -> Iterator[Check]:

@@ -1,13 +1,11 @@
 """Steps of many small kernels, captured once as a CUDA graph and then replayed in one launch."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
 WARM_UP = 2
-LANES = 8
 
 
 class Replayed[Output]:
@@ -16,7 +14,7 @@ class Replayed[Output]:
 
     def __init__(self, work: Callable[..., Output], device: torch.device) -> None:
         self.work, self.device, self.calls = work, device, 0
-        self.graph, self.stream = torch.cuda.CUDAGraph(), _lanes(device)[0]
+        self.graph, self.stream = torch.cuda.CUDAGraph(), torch.cuda.Stream(device)
 
     def __call__(self, *inputs: Tensor) -> Output:
         self.calls += 1
@@ -36,26 +34,3 @@ class Replayed[Output]:
                 self.outputs = self.work(*self.inputs)
         self.graph.replay()
         return self.outputs
-
-
-@cache
-def _lanes(device: torch.device) -> list[torch.cuda.Stream]:
-    return [torch.cuda.Stream(device) for _ in range(1 + LANES)]
-
-
-def side_by_side(work: Callable[[Tensor], None], tensors: Sequence[Tensor]) -> None:
-    """`work` on each tensor; within a `Replayed`, as branches that run at the same time."""
-    device = tensors[0].device
-    if device.type != "cuda" or torch.cuda.current_stream(device) != _lanes(device)[0]:
-        for tensor in tensors:
-            work(tensor)
-        return
-    trunk, *branches = _lanes(device)
-    largest_first = sorted(tensors, key=Tensor.numel, reverse=True)
-    for number, branch in enumerate(branches):
-        branch.wait_stream(trunk)
-        with torch.cuda.stream(branch):
-            for tensor in largest_first[number::LANES]:
-                work(tensor)
-    for branch in branches:
-        trunk.wait_stream(branch)

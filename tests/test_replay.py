@@ -60,7 +60,7 @@ def replaying():
         patch.setattr(torch.cuda, "graph", lambda graph, stream: graph)
         patch.setattr(torch.cuda, "stream", nullcontext)
         patch.setattr(torch.cuda, "current_stream", Mock())
-        patch.setattr(replay, "_lanes", lambda _: [Mock()])
+        patch.setattr(torch.cuda, "Stream", Mock())
         patch.setattr(devices, "replays", lambda _: True)
         yield graphs
 

@@ -1,4 +1,4 @@
 accelerator: auto # CUDA when there is one
 devices: 1
 precision: auto # bf16-mixed for the paper's networks where the hardware has it
-compile: auto # for training on CUDA
+compile: auto # CUDA graphs on one GPU; true adds torch.compile

@@ -5,13 +5,12 @@ graph. This one changes it only in place; a test holds it to `pytorch_optimizer.
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from heatvae.replay import Replayed, side_by_side
+from heatvae.replay import Replayed
 
 MEMORY = 0.95
 REFRESH_EVERY = 10
@@ -56,9 +55,13 @@ class Soap(torch.optim.Optimizer):
 
     def _prepare(self, weights: list[Tensor]) -> None:
         self.weights, self.rate = weights, weights[0].new_zeros(())
-        self.update: Callable[[], None] = partial(side_by_side, self._update, weights)
+        self.update: Callable[[], None] = self._update_all
         if self.replayed:
             self.update = Replayed(self.update, self.rate.device)
+
+    def _update_all(self) -> None:
+        for weight in self.weights:
+            self._update(weight)
 
     def _start(self, weight: Tensor) -> None:
         axes = range(-weight.ndim, 0) if weight.ndim > 1 else ()
