@@ -24,7 +24,10 @@ def rows() -> Iterator[Row]:
 
 
 def _against_finite_elements(count: int) -> Row:
-    case = heatvae.load_case(placed_case(fresh_seed(), count))
+    given = placed_case(fresh_seed(), count)
+    for part in given["parts"]:  # Edges that nearly line up would give the mesh slivers.
+        part |= {key: np.round(part[key]).tolist() for key in ("at", "size")}
+    case = heatvae.load_case(given)
     ours, exact = seconds(lambda: heatvae.solve(case), 15), heatvae.solve(case).solution.rises
     for cell in np.geomspace(0.04, 0.001, 17):
         started = time.perf_counter()
