@@ -62,5 +62,6 @@ def main() -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = run(sys.argv[1:])
-    gc.freeze()
+    if "triton" not in sys.modules:  # It would report the objects left behind as leaks.
+        gc.freeze()
     return status

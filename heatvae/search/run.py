@@ -55,7 +55,7 @@ def search(judge: Objective, exact: Objective, settings: Settings) -> Outcome:
     if settings.search.method == "paper" and not isinstance(judge, Hottest):
         raise InputError("search=paper lowers a temperature only. Leave it out for this case.")
     # Few parts make small tensors, where more threads gain little and stall on a busy machine.
-    small = judge.engine.name in ("series", "light")
+    small = judge.engine.name in ("series", "mesh", "light")
     threads = 1 + len(case.parts) // 40 if small else torch.get_num_threads()
     with torch.random.fork_rng(devices=[]), torch_threads(threads), budget.catching_interrupt():
         torch.manual_seed(settings.seed)

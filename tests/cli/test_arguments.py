@@ -95,3 +95,8 @@ def test_help_and_cases_import_nothing_heavy(arguments):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "heatvae.cli.main" in imported
     assert not imported & {"torch", "numpy", "hydra", "lightning", "wandb"}
+
+
+def test_a_search_ends_with_nothing_on_standard_error(tmp_path):
+    command = [sys.executable, "-m", "heatvae", "optimize", "paper-3", "--out", str(tmp_path)]
+    assert not subprocess.run(command, capture_output=True, text=True, check=True).stderr
