@@ -155,10 +155,13 @@ class Settings:
     sensors: SensorSettings = field(default_factory=SensorSettings)
 
 
+_ADAPTER = TypeAdapter(Settings)
+
+
 def checked(values: "Settings | dict[str, Any]") -> Settings:
     """Validated settings; a wrong value raises an InputError that names its key."""
     try:
-        return TypeAdapter(Settings).validate_python(values)
+        return _ADAPTER.validate_python(values)
     except ValidationError as error:
         first = error.errors()[0]
         reason = first["msg"].removeprefix("Value error, ")
