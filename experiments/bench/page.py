@@ -25,7 +25,7 @@ GROUPS = {
 }
 HEADER = """# Benchmarks
 
-`make bench` measures every table here on fresh random inputs, in about half an hour;
+`make bench` measures every table here on fresh random inputs, in about an hour;
 `make bench ONLY=solving` measures one, and `ONLY=--store` rewrites this page. A command's time
 is that of the whole process, imports and report included, and its memory is the peak resident size.
 No figure was measured on a GPU. [Search](search.md#against-general-optimisers) and

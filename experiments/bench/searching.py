@@ -49,10 +49,14 @@ def _built_in() -> Iterator[Row]:
         search, ambient = run.result["search"], run.result["ambient"]
         rise, bound = (f"{search[key] - ambient:.3f} K" for key in ("objective", "bound"))
         yield what, f"rise {rise}, bound {bound}, {search['status']}; {run}", aim
+    yield _backlight()
+
+
+def _backlight() -> Row:
     runs = [command("optimize", "backlight", f"seed={fresh_seed()}") for _ in range(5)]
     reached = sorted(run.result["uniformity"] for run in runs)
     measured = f"uniformity {reached[0]:.4f} to {reached[-1]:.4f}; at most {max(runs)}"
-    yield "`backlight`, five seeds", measured, "0.83, 30 s"
+    return "`backlight`, five seeds", measured, "0.83, 30 s"
 
 
 def _gap(run: Run) -> float:

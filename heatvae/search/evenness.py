@@ -16,6 +16,8 @@ NUDGE = 1e-5  # in plate lengths
 
 
 class Evenness(Objective):
+    polishing = 3  # Its polish is cheap, and gains a hundredth where that of heat gains far less.
+
     def sources(self, layouts: Layouts) -> tuple[Footprints, Tensor]:
         lit = torch.cat([self.moving_heat, self.standing_heat])
         return self.footprints(layouts).pick(slice(None), lit), self.power[:, lit]

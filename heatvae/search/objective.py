@@ -48,6 +48,7 @@ class Cost(nn.Module):
 class Objective(nn.Module, ABC):
     """A case on one engine. The movable parts are counted first, then the fixed ones."""
 
+    polishing = 1  # scales how many layouts are polished, and for how long
     standing: Tensor
     size: Tensor
     disc: Tensor

@@ -142,7 +142,7 @@ class _Search:
             self.judge, self.guide, self.constraints, self.settings, self.budget
         )
         count = self.constraints.count
-        wanted = max(2, min(8, count, 90 // count))
+        wanted = self.judge.polishing * max(2, min(8, count, 90 // count))
         found: list[Scored] = []
         for layout in candidates.each()[:TRIED]:
             legal = layout if self.case.rules.lattice else legalised(self.constraints, layout)
@@ -172,10 +172,10 @@ class _Search:
             (improved(each, guide, 1, 40) for each in found), key=lambda each: each.value
         )
         close = found[0].value + 3e-4 * found[0].scale if found else 0
-        finalists = 2 if self.constraints.count <= FEW_PARTS else 1
+        finalists = judge.polishing + (self.constraints.count <= FEW_PARTS)
         for rank, each in enumerate(found[:finalists]):
-            if each.value <= close:
-                found[rank] = improved(improved(each, guide, 3, 60), judge, 1, 10)
+            if rank < judge.polishing or each.value <= close:
+                found[rank] = improved(improved(each, guide, 3 * judge.polishing, 60), judge, 1, 10)
         return sorted(found, key=lambda each: each.value)
 
     def _paper(self) -> list[Scored]:
