@@ -1,6 +1,6 @@
 """Lengths and shapes from a case's unit into metres."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import shapely
@@ -55,7 +55,7 @@ class Scale:
         diameter = self.length(spec.diameter or 0, (*key, "diameter"))
         return Shape(at, (diameter, diameter), disc=True)
 
-    def show(self, metres: Sequence[float]) -> str:
+    def show(self, metres: Iterable[float]) -> str:
         """As a case file would give it."""
         unit = METRES_PER_UNIT[self.units]
         return "[" + ", ".join(f"{value / unit:.8g}" for value in metres) + "]"

@@ -1,6 +1,7 @@
 """A short cosine series for exploring layouts: fixed shapes of work, and no branch on data."""
 
 import math
+from functools import reduce
 
 import numpy as np
 import torch
@@ -50,7 +51,7 @@ class SeriesDraft(Engine):
         def flux(watts: Tensor) -> Tensor:
             return (watts[..., None] * y[:, None]).mT @ x[:, None]
 
-        def read(amplitudes: Tensor | int) -> Tensor:
+        def read(amplitudes: Tensor) -> Tensor:
             return ((site_y[:, None] @ amplitudes) * site_x[:, None]).sum(-1)
 
         faces, gain = self.used_faces, self.modes.gain
@@ -59,6 +60,7 @@ class SeriesDraft(Engine):
         else:
             fluxes = {face: flux(power * (sources.side == face)[:, None]) for face in faces}
         rises = [
-            read(sum(each * gain[face, side] for face, each in fluxes.items())) for side in faces
+            read(reduce(torch.add, (each * gain[face, side] for face, each in fluxes.items())))
+            for side in faces
         ]
         return rises[0] if len(faces) == 1 else rises[0].where(sites.side[:, None] == 0, rises[1])

@@ -95,7 +95,9 @@ class InferenceFindings:
             if part.limit is None:
                 continue
             name = f"{part.name}.junction"
-            over, may = ((self.result[name + end] > part.limit).sum() for end in (".low", ".high"))
+            over, may = (
+                int((self.result[name + end] > part.limit).sum()) for end in (".low", ".high")
+            )
             if may:
                 verb, rows = ("is", over) if over else ("may be", may)
                 limit = number(part.limit)

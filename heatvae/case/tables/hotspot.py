@@ -119,7 +119,7 @@ def read_trace(path: Path, known: Container[str], load_cases: bool) -> Entries:
         if any(row[index] for row in table.rows):
             raise InputError(f"{path}: column {index + 1} has no heading; give its block's name")
     powers = table.numbers(columns)
-    for row, column in np.argwhere(~((powers >= 0) & (powers <= MAX_POWER))):
+    for row, column in np.argwhere(~((powers >= 0) & (powers <= MAX_POWER))).tolist():
         raise table.refusal(row, columns[column], f"give a power from 0 to {MAX_POWER:g} W")
     if load_cases and len(powers) > MAX_LOAD_CASES:
         problem = f"{len(powers):,} rows are over the limit of {MAX_LOAD_CASES:,} load cases"

@@ -127,11 +127,12 @@ class Sampler:
     def _quadrature(self, flat: Footprints) -> tuple[Tensor, ...]:
         orders = (self.points_per_metre * flat.size).ceil().long().clamp_max(MOST_POINTS_ACROSS)
         orders = torch.where(flat.size > 0, orders + 2, 1)
-        kinds, kind_of = np.unique(
+        kinds, inverse = np.unique(
             np.column_stack([orders, flat.disc]), axis=0, return_inverse=True
         )
         rules = [_gauss_rule(*kind) for kind in kinds.tolist()] or [_gauss_rule(1, 1, False)]
         lengths = torch.tensor([len(rule) for rule in rules])
+        kind_of = torch.from_numpy(inverse)
         counts = lengths[kind_of]
         owner = torch.repeat_interleave(counts)
         index = torch.arange(len(owner)) - (counts.cumsum(0) - counts)[owner]

@@ -39,7 +39,7 @@ def triangulate(board: Board, surfaces: Surfaces, spacing: float) -> tuple[MeshT
     corners = dict.fromkeys(corner for line in sides for corner in line)
     number = {corner: geometry.AppendPoint(*(corner - origin) / scale) for corner in corners}
     for (start, end), (left, right) in sides.items():
-        zones = [board.zone_of_piece[each - 1] for each in (left, right) if each]
+        zones = [int(board.zone_of_piece[each - 1]) for each in (left, right) if each]
         size = _line_size(board, shapely.LineString([start, end]), zones, spacing)
         contrast = surfaces.contrast(zones[0], zones[-1])
         size = min(size, spacing * max(FINEST_BORDER, 1 / contrast))
