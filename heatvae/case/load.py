@@ -86,7 +86,7 @@ def _origin(key: Key, merger: Merger) -> str | None:
         return None
     origins = merger.origins[key[1]]
     own = str(key[2]) if len(key) > 2 else ""
-    from_case_file = own not in origins and own in (merger.parts[key[1] :] or [{}])[0]
+    from_case_file = own not in (*origins, "name") and own in (merger.parts[key[1] :] or [{}])[0]
     return None if from_case_file else origins.get(own) or origins.get("")
 
 
@@ -163,5 +163,5 @@ def _dotted(key: Key, document: Any) -> str:
             step = (name_of(node) or step) if steps == ["parts"] else step
         elif node is not None:
             break
-        steps.append(str(step)[:60])
+        steps.append("".join(filter(str.isprintable, str(step)[:60])))
     return ".".join(steps)

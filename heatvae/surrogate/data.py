@@ -50,12 +50,13 @@ class FieldData(LightningDataModule):
         steps_per_round: int = 100,
         noise_width: int = 0,
         reuse: int = 1,
+        ranks: int = 1,
     ) -> None:
         super().__init__()
         self.domain, self.fields, self.settings = domain, fields, settings
         self.entropy = [seed, zlib.crc32(stream.encode())]
         self.steps_per_round, self.noise_width = steps_per_round, noise_width
-        self.reuse, self.made = reuse, dict[int, Batch]()
+        self.reuse, self.ranks, self.made = reuse, ranks, dict[int, Batch]()
         self.left_to_step = False  # A replayed step moves and completes its own batch.
 
     def draw(self, step: int, rank: int = 0) -> Drawn:
@@ -74,24 +75,27 @@ class FieldData(LightningDataModule):
             for k, row in zip(batches.tolist(), rows.tolist(), strict=True)
         ]
         *samples, fields = map(torch.stack, zip(*picked, strict=True))
-        return Drawn(Samples(*samples), self._noise(random), fields)
+        return Drawn(Samples(*samples), self._noise(random, count), fields)
 
     def _with_fields(self, number: int, rank: int) -> Batch:
         return self.completed(Drawn(self._fresh(number, rank).samples))
 
     def _fresh(self, step: int, rank: int) -> Drawn:
-        random = np.random.default_rng([*self.entropy, step, rank])
-        count, grid = self.settings.batch, self.settings.grid
+        """The ranks share out one draw, which covers the plate more evenly than one each."""
+        random = np.random.default_rng([*self.entropy, step, 0])
+        count, grid = self.settings.batch * self.ranks, self.settings.grid
         strata = random.permuted(np.tile(np.arange(count), (7, 1)), axis=1).T
         draws = (strata + random.random((count, 7))) / count  # A Latin hypercube.
         if grid:
             draws[:, :2] = np.floor(draws[:, :2] * grid) / (grid - 1)
         else:
             draws[:, :2] = draws[:, :2] * (1 + 2 * OVERSHOOT) - OVERSHOOT
-        return Drawn(self.domain.samples(torch.from_numpy(draws), SPILL), self._noise(random))
+        own = slice(rank, None, self.ranks)
+        samples = self.domain.samples(torch.from_numpy(draws[own]), SPILL)
+        return Drawn(samples, self._noise(random, count)[own])
 
-    def _noise(self, random: np.random.Generator) -> Tensor:
-        shape = self.settings.batch, self.noise_width
+    def _noise(self, random: np.random.Generator, count: int) -> Tensor:
+        shape = count, self.noise_width
         return torch.from_numpy(random.standard_normal(shape, dtype=np.float32))
 
     def train_dataloader(self) -> "_Round":

@@ -152,5 +152,6 @@ class Training:
             stream=stream,
             steps_per_round=fitting.steps_per_round(schedule),
             noise_width=noise_width,
+            ranks=self.settings.trainer.devices,
             reuse=self.settings.data.reuse or (REUSE if self.slow_fields else 1),
         )

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from heatvae import solve
@@ -47,6 +47,7 @@ def mutated(path, text, edits):
 @pytest.mark.parametrize("name", SAMPLES)
 @settings(max_examples=EXAMPLES)
 @given(edits=EDITS)
+@example(edits=[(0, "\x1b")])
 def test_mutated_files(board, tmp_path_factory, name, edits):
     path = mutated(tmp_path_factory.getbasetemp() / name, SAMPLES[name], edits)
     try:
@@ -55,7 +56,7 @@ def test_mutated_files(board, tmp_path_factory, name, edits):
         else:
             case = load_case(board(), **{"parts" if path.suffix == ".csv" else "placement": path})
     except InputError as error:
-        assert name in str(error)
+        assert name in str(error) and "\x1b" not in str(error)
     else:
         assert all(violation.message for violation in violations(case))
         assert json.dumps(case_document(case), allow_nan=False)

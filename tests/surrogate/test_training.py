@@ -187,14 +187,16 @@ def test_training_positions_lie_on_the_grid_and_held_out_ones_do_not(grid):
 
 
 def test_each_rank_and_step_has_samples_of_its_own():
-    data = FieldData(DOMAIN, None, TINY.data, noise_width=4)
+    data = FieldData(DOMAIN, None, TINY.data, noise_width=4, ranks=2)
     draws = [data.draw(step, rank) for step in (0, 1) for rank in (0, 1)]
     assert len({float(each.samples.at.sum()) for each in draws}) == 4
     assert len({float(each.noise.sum()) for each in draws}) == 4
 
 
-def test_two_processes_train_one_model(tmp_path):
-    model = training(tmp_path, train={"pretrain": False}, trainer={"devices": 2}).run()
-    first, last = model.record["history"]["vae"]
-    assert last["step"] == 80
+def test_two_processes_train_as_one_does_on_both_their_batches(tmp_path):
+    train = {"pretrain": False, "vae": {"optimizer": "adam"}}  # SOAP would magnify the rounding.
+    one = training(tmp_path / "one", train=train).run()
+    two = training(tmp_path / "two", train=train, data={"batch": 2}, trainer={"devices": 2}).run()
+    first, last = two.record["history"]["vae"]
     assert last["mse"] < first["mse"]
+    torch.testing.assert_close(two.state_dict(), one.state_dict(), atol=1e-3, rtol=0)
