@@ -82,7 +82,7 @@ class FieldData(LightningDataModule):
 
     def _fresh(self, step: int, rank: int) -> Drawn:
         """The ranks share out one draw, which covers the plate more evenly than one each."""
-        random = np.random.default_rng([*self.entropy, step, 0])
+        random = np.random.default_rng([*self.entropy, step])
         count, grid = self.settings.batch * self.ranks, self.settings.grid
         strata = random.permuted(np.tile(np.arange(count), (7, 1)), axis=1).T
         draws = (strata + random.random((count, 7))) / count  # A Latin hypercube.

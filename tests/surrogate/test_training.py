@@ -198,5 +198,6 @@ def test_two_processes_train_as_one_does_on_both_their_batches(tmp_path):
     one = training(tmp_path / "one", train=train).run()
     two = training(tmp_path / "two", train=train, data={"batch": 2}, trainer={"devices": 2}).run()
     first, last = two.record["history"]["vae"]
+    assert last["step"] == 80
     assert last["mse"] < first["mse"]
     torch.testing.assert_close(two.state_dict(), one.state_dict(), atol=1e-3, rtol=0)
