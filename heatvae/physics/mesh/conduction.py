@@ -36,7 +36,8 @@ class Plane:
     def __init__(self, board: Board, mesh: MeshTri, zone_of: NDArray) -> None:
         self.board, self.basis = board, Basis(mesh, ElementTriP3())
         self.faces = 1 if board.plate.model == "thin" else 2
-        bases = [self.basis.with_elements(np.flatnonzero(zone_of == z)) for z in np.unique(zone_of)]
+        zones = (np.flatnonzero(zone_of == zone) for zone in np.unique(zone_of))
+        bases = [Basis(mesh, self.basis.elem, elements=zone, dofs=self.basis.dofs) for zone in zones]
         self.values = [mass.assemble(basis) for basis in bases]  # u v, by zone
         self.slopes = [laplace.assemble(basis) for basis in bases]  # grad u . grad v, by zone
 
