@@ -72,7 +72,7 @@ class TrainSettings:
     ae: StageSettings = field(default_factory=lambda: StageSettings(600, 5e-3, epochs=10))
     vae: StageSettings = field(default_factory=lambda: StageSettings(6000, 3e-3))
     peak_weight: NotNegative = 0.005
-    pixel_weight: NotNegative = 0.0
+    pixel_weight: NotNegative = 0.002
     pretrain: bool = True
     init: str | None = None
     restarts: Annotated[int, Interval(ge=0, le=100)] = 3

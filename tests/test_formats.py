@@ -14,7 +14,7 @@ TRAINED_WITH = (
     "model.latent=2", "model.width=2", "model.depth=0", "model.rank=1", "model.harmonics=1",
     "data.batch=2", "data.validation=2", "data.test=2", "train.ae.steps=2", "train.vae.steps=80",
     "train.ae.optimizer=adam", "train.vae.lr=0.03", "trainer.checkpoint_seconds=0",
-    "trainer.accelerator=cpu", "logger=csv",
+    "train.pixel_weight=0", "trainer.accelerator=cpu", "logger=csv",
 )  # fmt: skip
 
 

@@ -20,3 +20,4 @@ train:
   ae: {steps: 600, lr: 5e-3, optimizer: soap, decay: polynomial, epochs: 10}
   vae: {steps: 6000, lr: 3e-3, optimizer: soap, decay: polynomial, epochs: 20}
   peak_weight: 0.005 # of the squared error at the true peak
+  pixel_weight: 0.002 # and at each field's four worst pixels, which the mean hardly feels

@@ -18,3 +18,4 @@ train:
   ae: {steps: 26112, lr: 1e-4, optimizer: adam, decay: step, epochs: 51} # 16,384 samples each
   vae: {steps: 1005056, lr: 1e-4, optimizer: adam, decay: step, epochs: 151} # 212,992 each
   peak_weight: 0
+  pixel_weight: 0

@@ -8,3 +8,4 @@ model:
   harmonics: 56
 train:
   budget: 4
+  pixel_weight: 0 # left to recipe=finish

@@ -97,7 +97,7 @@ def variational_autoencoder(_: Results) -> Figure:
         rows, ("paper", "fast"), encoders, _decoders(), strict=True
     ):
         model = recipe(name).model
-        _chain(axes, f"recipe={name}: loss = MSE + {model.beta:g} × KL" + _peak_term(name), [
+        _chain(axes, f"recipe={name}: loss = MSE + {model.beta:g} × KL" + _extra_terms(name), [
             (DATA, "Position", "x and y\nin m"),
             (NETWORK, "RFCNN", encoder),
             (LATENT, "Latent", f"μ and log σ²,\n{model.latent} of each;\nsample μ + σε"),
@@ -107,6 +107,7 @@ def variational_autoencoder(_: Results) -> Figure:
     return figure
 
 
-def _peak_term(name: str) -> str:
-    weight = recipe(name).train.peak_weight
-    return f" + {weight:g} × squared error at the peak" if weight else ""
+def _extra_terms(name: str) -> str:
+    train = recipe(name).train
+    weights = {"the peak": train.peak_weight, "the worst pixels": train.pixel_weight}
+    return "".join(f" + {weight:g} × MSE at {place}" for place, weight in weights.items() if weight)
