@@ -37,7 +37,7 @@ class Plane:
         self.board, self.basis = board, Basis(mesh, ElementTriP3())
         self.faces = 1 if board.plate.model == "thin" else 2
         zones = (np.flatnonzero(zone_of == zone) for zone in np.unique(zone_of))
-        bases = [Basis(mesh, self.basis.elem, elements=zone, dofs=self.basis.dofs) for zone in zones]
+        bases = [Basis(mesh, self.basis.elem, elements=own, dofs=self.basis.dofs) for own in zones]
         self.values = [mass.assemble(basis) for basis in bases]  # u v, by zone
         self.slopes = [laplace.assemble(basis) for basis in bases]  # grad u . grad v, by zone
 
